@@ -1,0 +1,1 @@
+"""Data sets: reading, downloading and the built-in sample."""

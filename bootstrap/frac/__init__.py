@@ -1,0 +1,1 @@
+"""FRAC: a tree of communities from everybody's ratings."""

@@ -1,0 +1,1 @@
+"""The instruments: simulator, baselines, measures and the report."""

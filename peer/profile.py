@@ -1,0 +1,174 @@
+"""A profile: one person's ratings, as arrays to compute with and as bytes to sign."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from hashlib import blake2b
+from typing import Annotated, NamedTuple, Self
+
+import msgpack
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from peer import limits
+from peer.errors import RefusedError
+
+Keys = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+STEPS_PER_STAR = 50  # a rating travels as one byte
+_MAX_DIGITS = 12
+
+ItemId = Annotated[
+    str,
+    msgspec.Meta(min_length=1, max_length=limits.MAX_ITEM_LENGTH, pattern=r"^[^\x00-\x1f\x7f]*$"),
+]
+Title = Annotated[str, msgspec.Meta(max_length=limits.MAX_TITLE_LENGTH)]
+Aliases = Annotated[tuple[ItemId, ...], msgspec.Meta(max_length=limits.MAX_ALIASES)]
+
+
+class Described(NamedTuple):
+    """An item with what is known of it. Items that share an alias are the same item."""
+
+    item: ItemId
+    title: Title = ""
+    aliases: Aliases = ()
+
+
+class _Encoded(NamedTuple):
+    gaps: Annotated[
+        list[Annotated[int, msgspec.Meta(ge=0, lt=10**_MAX_DIGITS)]],
+        msgspec.Meta(max_length=limits.MAX_RATINGS),
+    ]
+    named: Annotated[list[Described], msgspec.Meta(max_length=limits.MAX_RATINGS)]
+    steps: bytes
+
+
+_DECODER = msgspec.msgpack.Decoder(_Encoded)
+
+
+def key_of(item: str) -> int:
+    """The integer that stands for an item: a plain number is itself, other ids hash below zero."""
+    if item.isascii() and item.isdigit() and len(item) <= _MAX_DIGITS and str(int(item)) == item:
+        return int(item)
+    return -1 - (int.from_bytes(blake2b(item.encode(), digest_size=8).digest()) >> 1)
+
+
+def keys_of(items: Iterable[str]) -> Keys:
+    return np.fromiter(map(key_of, items), np.int64)
+
+
+def locate(haystack: Keys, needles: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each needle is in the sorted haystack, and whether it is there at all."""
+    if not len(haystack):
+        return np.zeros(len(needles), np.intp), np.zeros(len(needles), np.bool_)
+    places = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
+    return places, haystack[places] == needles
+
+
+class Profile:
+    """Immutable. `keys` ascend, and `named` describes the items whose key is a hash."""
+
+    def __init__(self, keys: Keys, steps: NDArray[np.uint8], named: Mapping[int, Described]):
+        self.keys = keys
+        self.steps = steps
+        self.named = named
+
+    @classmethod
+    def of(cls, ratings: Mapping[str, float], described: Iterable[Described] = ()) -> Self:
+        known = {description.item: description for description in described}
+        keys = keys_of(ratings)
+        named = {
+            key: known.get(item) or Described(item)
+            for key, item in zip(keys.tolist(), ratings, strict=True)
+            if key < 0
+        }
+        steps = np.rint(np.fromiter(ratings.values(), float) * STEPS_PER_STAR).astype(np.uint8)
+        order = keys.argsort()
+        return cls(keys[order], steps[order], named)
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        try:
+            gaps, described, raw = _DECODER.decode(data)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise RefusedError("malformed") from error
+        hashed = [key_of(description.item) for description in described]
+        keys = np.concatenate([np.array(hashed, np.int64), np.array(gaps, np.int64).cumsum()])
+        steps = np.frombuffer(raw, np.uint8)
+        if len(keys) != len(steps) or len(keys) > limits.MAX_RATINGS:
+            raise RefusedError("malformed")
+        if len(keys) and (
+            max(hashed, default=-1) >= 0
+            or keys[-1] >= 10**_MAX_DIGITS
+            or (keys[1:] <= keys[:-1]).any()
+            or steps.min() < limits.MIN_RATING * STEPS_PER_STAR
+            or steps.max() > limits.MAX_RATING * STEPS_PER_STAR
+        ):
+            raise RefusedError("malformed")
+        return cls(keys, steps, dict(zip(hashed, described, strict=True)))
+
+    def encode(self) -> bytes:
+        hashed = len(self.named)
+        named = [self.named[key] for key in self.keys[:hashed].tolist()]
+        gaps = np.diff(self.keys[hashed:], prepend=0).tolist()
+        return bytes(msgpack.packb(_Encoded(gaps, named, self.steps.tobytes())))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def values(self) -> Floats:
+        """The ratings in stars."""
+        return self.steps / STEPS_PER_STAR
+
+    @cached_property
+    def norm(self) -> float:
+        """Euclidean length, in steps."""
+        return float(np.linalg.norm(self.steps.astype(float)))
+
+    @cached_property
+    def aliases(self) -> dict[str, int]:
+        """The key of the item that each alias names."""
+        return {alias: key for key, known in self.named.items() for alias in known.aliases}
+
+    def item(self, key: int) -> str:
+        return str(key) if key >= 0 else self.named[key].item
+
+    def ratings(self) -> dict[str, float]:
+        return dict(zip(map(self.item, self.keys.tolist()), self.values.tolist(), strict=True))
+
+    def renamed(self, names: Mapping[int, Described]) -> "Profile":
+        """The same ratings with some keys' items under other names; a double keeps one rating."""
+        if not names:
+            return self
+        new_keys = {old: key_of(known.item) for old, known in names.items()}
+        moved = np.array([new_keys.get(key, key) for key in self.keys.tolist()], np.int64)
+        keys, first = np.unique(moved, return_index=True)
+        known = {**self.named, **{new_keys[old]: name for old, name in names.items()}}
+        return Profile(keys, self.steps[first], {k: known[k] for k in keys[keys < 0].tolist()})
+
+
+class Stack:
+    """Several profiles end to end, so that one numpy call serves them all."""
+
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        self.profiles = profiles
+        self.keys = np.concatenate([p.keys for p in profiles] or [EMPTY.keys])
+        self.steps = np.concatenate([p.steps for p in profiles] or [EMPTY.steps])
+        self.sizes = np.array([len(p.keys) for p in profiles], np.intp)
+
+    def __len__(self) -> int:
+        return len(self.profiles)
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """For each rating, the position of its profile."""
+        return np.arange(len(self)).repeat(self.sizes)
+
+    @cached_property
+    def norms(self) -> Floats:
+        return np.array([p.norm for p in self.profiles])
+
+
+EMPTY = Profile.of({})

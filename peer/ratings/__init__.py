@@ -1,0 +1,1 @@
+"""The owner's side: what they entered, the catalog, imports and interest from behaviour."""

@@ -1,0 +1,1 @@
+"""Similarity and the recommenders. They do no I/O."""

@@ -1,0 +1,1 @@
+"""The asyncio shell around the protocol: listeners, dialler, storage, API and page."""
