@@ -1,0 +1,146 @@
+"""Delimited text as people save it, turned into rows: for data sets and personal imports alike."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from peer.errors import InputError
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = ("::", "\t", ";", ",", "|")  # a tie goes to the earlier
+_UNIT = "\x1f"  # stands in for "::", since csv wants a single character
+_SAMPLE_LINES = 100
+_BLOCK = 1 << 16
+_DECLARED = re.compile(r'"?sep=(.)[^\r\n]*', re.IGNORECASE)
+_LINE_END = re.compile(r"\r\n?|\n")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def decode(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes  # slow to import, and most runs read no table
+
+    # Windows-1252 covers Latin-1's letters. A table is not prose, so no mess counts against it.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{name} is not a text table: save it as CSV in UTF-8")
+    return text
+
+
+def read_rows(data: bytes, name: str) -> list[Row]:
+    """Every row that holds something, title rows too: look for a header among the first few."""
+    return list(Table(data, name).rows())
+
+
+def number(text: str) -> float:
+    """A finite number, with a decimal point or comma. Anything else is a ValueError."""
+    text = text.strip()
+    if len(text) > 64 or not _NUMBER.fullmatch(text):
+        raise ValueError(f"{text!r} is not a number")
+    if math.isinf(value := float(text.replace(",", "."))):
+        raise ValueError(f"{text!r} is too large")
+    return value
+
+
+def heading(text: str) -> str:
+    """A column's name as it is compared: `User ID`, `user_id` and `userId` are the same."""
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+class Table:
+    """A file's text and its separator. Rows are made as they are asked for, so it may be large."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.name = name
+        self._text = decode(data, name)
+        declared = _DECLARED.match(self._text)
+        self._start = declared.end() if declared else 0
+        self.separator = declared[1] if declared else _separator(self._text[:_BLOCK])
+
+    def rows(self) -> Iterator[Row]:
+        """The rows that hold something, stripped, each with the line on which it starts."""
+        reader = self.records()
+        line = 1
+        try:
+            for record in reader:
+                cells = [cell.strip() for cell in record]
+                if any(cells):
+                    yield Row(line, cells)
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a quote is left open, or a cell is too long ({error})"
+            ) from None
+
+    def records(self) -> "Reader":
+        """Bare cells, for speed: blank rows stay, and a fault is a csv.Error that `rows` names."""
+        lines = chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks())
+        return csv.reader(
+            lines,
+            delimiter=self.separator.replace("::", _UNIT),
+            quoting=csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+
+    def _quoted(self) -> bool:
+        """Spreadsheets quote cells. Database dumps do not, and hold `"Weird Al" Yankovic`."""
+        if self.separator not in ("\t", "|"):
+            return self.separator != "::"
+        edge = re.escape(self.separator) + r"\r\n"
+        stray = rf'(?<![^{edge}])"(?!(?:[^"]|"")*+" *(?![^{edge}]))'
+        return '"' not in self._text or not re.search(stray, self._text)
+
+    def _blocks(self) -> Iterator[str]:
+        """Whole lines, a few at a time: StringIO takes four bytes for each character."""
+        text, start = self._text, self._start
+        padding = re.compile(rf'" +(?![^{re.escape(self.separator.strip(" "))}\r\n])')
+        while start < len(text):
+            line_end = _LINE_END.search(text, start + _BLOCK)
+            end = line_end.end() if line_end else len(text)
+            block = padding.sub('"', text[start:end])
+            yield block.replace("::", _UNIT) if self.separator == "::" else block
+            start = end
+
+
+def _separator(start: str) -> str:
+    """The separator that cuts the first lines into the most cells of like rows."""
+    lines = list(islice(filter(str.strip, _LINE_END.split(start)), _SAMPLE_LINES))
+    best = max(_SEPARATORS, key=lambda separator: _cuts(lines, separator))
+    # Titles are full of spaces, so those separate only where little else could.
+    marked = sum(best in _DECIMAL_COMMA.sub("", line) for line in lines)
+    if 2 * marked < len(lines) and _cuts(lines, " ") > _cuts(lines, best):
+        return " "
+    return best if _cuts(lines, best) else ","
+
+
+def _cuts(lines: list[str], separator: str) -> int:
+    """How many cuts the separator makes in the lines that it cuts into the commonest width."""
+    reader = csv.reader(
+        (line.strip(" ").replace("::", _UNIT) for line in lines),
+        delimiter=separator.replace("::", _UNIT),
+        skipinitialspace=True,
+    )
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        widths.update(len(cells) for cells in reader if len(cells) > 1)
+    count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
+    return count * (width - 1)
