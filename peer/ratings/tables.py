@@ -34,12 +34,14 @@ def decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes  # slow to import, and most runs read no table
 
     # Windows-1252 covers Latin-1's letters. A table is not prose, so no mess counts against it.
-    match = from_bytes(
+    matches = from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         threshold=math.inf,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Most bytes read as Windows-1252, whereas hardly any are valid Unicode by chance.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{name} is not a text table: save it as CSV in UTF-8")
     return text
@@ -58,6 +60,14 @@ def number(text: str) -> float:
     if math.isinf(value := float(text.replace(",", "."))):
         raise ValueError(f"{text!r} is too large")
     return value
+
+
+def is_number(text: str) -> bool:
+    try:
+        number(text)
+    except ValueError:
+        return False
+    return True
 
 
 def heading(text: str) -> str:

@@ -1,0 +1,141 @@
+"""From what the user gave as DATA to a data set: finds the files, and has them read."""
+
+import zipfile
+import zlib
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from bootstrap.data.columns import ITEM, USER, layout_of
+from bootstrap.data.dataset import Dataset
+from bootstrap.data.ratings import read_ratings
+from bootstrap.data.titles import read_titles
+from peer.errors import InputError
+from peer.limits import MIB
+from peer.ratings.tables import Table
+
+MAX_FILE_BYTES = 1024 * MIB
+MOVIELENS = {  # the SHA-256 of each edition's zip
+    "ml-100k": "50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
+    "ml-1m": "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
+    "ml-latest-small": "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
+    "ml-25m": "8b21cfb7eb1706b4ec0aac894368d90acf26ebdfb6aced3ebd4ad5bd1eb9c6aa",
+}
+_SUFFIXES = ".csv", ".tsv", ".dat", ".data", ".txt", ".item"
+_TITLES = "u.item", "movies", "items", "artists", "books", "products"
+
+File = Path | zipfile.Path
+
+
+def load(
+    data: str,
+    *,
+    scale: tuple[float, float] | None = None,
+    counts: bool = False,
+    items: Path | None = None,
+) -> Dataset:
+    """DATA is "sample", a MovieLens name, a folder, a zip or a table: see docs/data.md."""
+    if scale and counts:
+        raise InputError("give either --scale or --counts, not both")
+    if data == "sample":
+        if scale or counts or items:
+            raise InputError("--scale, --counts and --items do not apply to the built-in sample")
+        from bootstrap.data.sample import sample
+
+        return sample()
+    try:
+        dataset = _read(_locate(data), scale, counts, titled=items is None)
+        if items is None:
+            return dataset
+        described = read_titles(_table(items))
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or data}: {error.strerror}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{data} is a damaged zip: {error}") from error
+    if {known.item for known in described}.isdisjoint(dataset.items):
+        raise InputError(f"{items} names none of the items of {data}, such as {dataset.items[0]!r}")
+    return replace(dataset, described=described)
+
+
+def _locate(data: str) -> Path:
+    if data and (path := Path(data).expanduser()).exists():
+        return path
+    if (name := data.lower()) in MOVIELENS:
+        from bootstrap.data.movielens import fetch  # pooch is slow to import
+
+        return fetch(name, MOVIELENS[name])
+    raise InputError(f"{data!r} is not a file, a folder or one of: sample, {', '.join(MOVIELENS)}")
+
+
+def _read(path: Path, scale: tuple[float, float] | None, counts: bool, titled: bool) -> Dataset:
+    name = path.resolve().name
+    with ExitStack() as stack:
+        if path.is_dir():
+            files = _tables_in(path)
+        elif path.suffix.lower() == ".zip":
+            name = path.stem
+            files = _tables_in(zipfile.Path(stack.enter_context(zipfile.ZipFile(path))))
+        else:
+            return read_ratings(_table(path), name, scale, counts)
+        titles, links = _named(files, *_TITLES), _named(files, "links")
+        others = [file for file in files if file is not titles and file is not links]
+        dataset = read_ratings(_table(_ratings_among(others, path)), name, scale, counts)
+        if titles is None or not titled:
+            return dataset
+        described = read_titles(_table(titles), None if links is None else _table(links))
+        return replace(dataset, described=described)
+
+
+def _tables_in(folder: File) -> list[File]:
+    """The files that may be tables, here or in the only folder within, as in most archives."""
+    entries: list[File] = [
+        entry
+        for entry in folder.iterdir()
+        if not entry.name.lower().startswith((".", "__macosx", "readme", "licen"))
+    ]
+    files = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in _SUFFIXES]
+    folders = [entry for entry in entries if entry.is_dir()]
+    if not files and len(folders) == 1:
+        return _tables_in(folders[0])
+    return sorted(files, key=lambda file: file.name)
+
+
+def _named(files: list[File], *names: str) -> File | None:
+    """The only file with one of these names, with or without its suffix."""
+    found = [file for file in files if {file.name.lower(), file.stem.lower()} & set(names)]
+    return found[0] if len(found) == 1 else None
+
+
+def _ratings_among(files: list[File], folder: Path) -> File:
+    if not files:
+        raise InputError(f"{folder} holds no table of ratings: give --data the file itself")
+    if (usual := _named(files, "u.data", "ratings")) is not None:
+        return usual
+    plausible = files if len(files) == 1 else list(filter(_may_be_ratings, files))
+    if len(plausible) != 1:
+        names = ", ".join(file.name for file in (plausible or files)[:10])
+        raise InputError(f"{folder} holds several tables ({names}): give --data the one to read")
+    return plausible[0]
+
+
+def _may_be_ratings(file: File) -> bool:
+    try:
+        layout = layout_of(_table(file))
+    except InputError:
+        return False
+    if layout.headings:
+        return layout.find(USER) is not None and layout.find(ITEM) is not None
+    return any(map(layout.numeric, range(1, layout.width)))
+
+
+def _table(file: File) -> Table:
+    size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
+    if size <= MAX_FILE_BYTES:
+        try:
+            with file.open("rb") as stream:
+                data = stream.read(size or MAX_FILE_BYTES + 1)  # a pipe has no size
+        except RuntimeError as error:  # zipfile's word for a password or an unknown compression
+            raise InputError(f"cannot unpack {file}: unzip it first") from error
+        if len(data) <= MAX_FILE_BYTES:
+            return Table(data, str(file))
+    raise InputError(f"{file} is larger than {MAX_FILE_BYTES // MIB:,} MiB, the limit for a table")

@@ -1,0 +1,88 @@
+"""The options that name a data set, shared by every command that reads one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from bootstrap.data.dataset import Dataset
+
+Command = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class DataChoice:
+    data: str
+    scale: tuple[float, float] | None = None
+    counts: bool = False
+    items: Path | None = None
+
+    def load(self) -> "Dataset":
+        from bootstrap.data.load import load  # numpy would slow down --help
+
+        return load(self.data, scale=self.scale, counts=self.counts, items=self.items)
+
+
+def data_options(
+    default: str | None = None, *, required: bool = True
+) -> Callable[[Command], Command]:
+    """Hands the command `data`: a DataChoice, or None if --data is not required and is absent."""
+    # Since click 8.3 an explicit default of None satisfies a required option.
+    presence: dict[str, Any] = {"default": default} if default else {"required": required}
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--data",
+            metavar="DATA",
+            show_default=True,
+            help="'sample', a MovieLens name such as ml-100k, a folder, a zip, "
+            "or a user, item[, rating] table.",
+            **presence,
+        )
+        @click.option(
+            "--scale",
+            metavar="MIN:MAX",
+            callback=_scale,
+            help="The range of the table's ratings, if they are not stars from 0.5 to 5.",
+        )
+        @click.option("--counts", is_flag=True, help="The table's values count plays or visits.")
+        @click.option(
+            "--items",
+            metavar="FILE",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="An item, title table.",
+        )
+        @wraps(command)
+        def with_choice(
+            *args: Any,
+            data: str | None,
+            scale: tuple[float, float] | None,
+            counts: bool,
+            items: Path | None,
+            **others: Any,
+        ) -> Any:
+            if data is None and (scale or counts or items):
+                raise click.UsageError("--scale, --counts and --items need --data")
+            choice = None if data is None else DataChoice(data, scale, counts, items)
+            return command(*args, data=choice, **others)
+
+        return with_choice
+
+    return decorate
+
+
+def _scale(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not 0 < high - low < math.inf:
+        raise click.BadParameter(f"{text!r} is not MIN:MAX with MIN below MAX, such as 1:10")
+    return low, high

@@ -1,0 +1,179 @@
+"""Reads a user, item[, rating] table, and turns its values into stars."""
+
+import csv
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from operator import itemgetter
+from typing import NoReturn
+
+import msgspec
+import numpy as np
+
+from bootstrap.data.columns import ITEM, USER, VALUE, Layout, layout_of
+from bootstrap.data.dataset import Dataset
+from peer.errors import InputError
+from peer.limits import MAX_ITEM_LENGTH, MAX_RATING, MAX_RATINGS, MIN_RATING
+from peer.profile import ItemId
+from peer.ratings.tables import Table, number
+
+MAX_ROWS = 40_000_000
+LIKED = 3.0  # the fewest stars that vote for an item
+UNRATED = (LIKED + MAX_RATING) / 2
+
+_BATCH = 256  # few enough that the garbage collector sleeps and the rows stay in the CPU's cache
+_NOT_A_VALUE = re.compile(r"time|date|year|^ts$|id$|index|^unnamed|(created|updated|rated)at")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+Parser = Callable[[str], float]
+
+
+def read_ratings(
+    table: Table, name: str, scale: tuple[float, float] | None, counts: bool
+) -> Dataset:
+    layout = layout_of(table)
+    user, item, value = _columns(layout, table.name)
+    if value is None and (scale or counts):
+        raise InputError(f"{table.name} has no column of values for --scale or --counts to read")
+    users: dict[str, int] = {}
+    items: dict[str, int] = {}
+    parsers: dict[int, Parser] = {
+        user: lambda cell: users.setdefault(checked_id(cell, "user"), len(users)),
+        item: lambda cell: items.setdefault(checked_id(cell, "item"), len(items)),
+    }
+    if value is not None:
+        parsers[value] = _count if counts else partial(_stars, scale)
+    rows, columns, *rated = _parse(table, layout, parsers)
+    dataset = Dataset.from_rows(
+        name,
+        list(users),
+        list(items),
+        np.asarray(rows),
+        np.asarray(columns),
+        np.asarray(rated[0]) if rated else np.full(len(rows), UNRATED),
+    )
+    sizes = np.diff(dataset.indptr)
+    if sizes.max() > MAX_RATINGS:
+        raise InputError(
+            f"{table.name}: user {dataset.users[sizes.argmax()]!r} has {sizes.max():,} ratings, "
+            f"and a peer holds at most {MAX_RATINGS:,}"
+        )
+    return _from_counts(dataset, table.name) if counts else dataset
+
+
+def checked_id(cell: str, kind: str) -> str:
+    if not (cell := cell.strip()):
+        raise ValueError(f"the {kind} is missing")
+    try:
+        return msgspec.convert(cell, ItemId)
+    except msgspec.ValidationError:
+        raise ValueError(
+            f"the {kind} {cell[:40]!r} has control characters, or more than {MAX_ITEM_LENGTH}"
+            " characters"
+        ) from None
+
+
+def _columns(layout: Layout, name: str) -> tuple[int, int, int | None]:
+    """User, item and value: by name where the header gives one, else in that order."""
+    if layout.find(VALUE) is not None:
+        user, item, value = layout.columns(name, user=USER, item=ITEM, rating=VALUE)[:3]
+        return user, item, value
+    user, item, *spare = layout.columns(name, user=USER, item=ITEM)
+    if layout.headings:
+        spare = [c for c in spare if not _NOT_A_VALUE.search(layout.headings[c])]
+        spare = list(filter(layout.numeric, spare))
+        if len(spare) > 1:
+            raise InputError(f"{name}: several columns could be the rating; call one 'rating'")
+    return user, item, spare[0] if spare else None
+
+
+def _parse(table: Table, layout: Layout, parsers: dict[int, Parser]) -> list["array[float]"]:
+    """The parsed columns. Each distinct cell is parsed once, and the loops over rows run in C."""
+    cached = [(itemgetter(column), cache(parse)) for column, parse in parsers.items()]
+    columns: list[array[float]] = [array(kind) for kind in "iid"[: len(parsers)]]
+    try:
+        for batch in _batches(table, layout, next(iter(parsers))):
+            for column, (cell, parse) in zip(columns, cached, strict=True):
+                column.fromlist(list(map(parse, map(cell, batch))))
+            if len(columns[0]) > MAX_ROWS:
+                raise InputError(f"{table.name} has more than {MAX_ROWS:,} rows, the limit")
+    except (ValueError, IndexError, csv.Error):
+        _blame(table, layout, parsers)
+    return columns
+
+
+def _batches(table: Table, layout: Layout, user: int) -> Iterator[list[list[str]]]:
+    reader = table.records()
+    while reader.line_num < layout.head[0].line - 1:
+        next(reader)
+    while batch := list(islice(reader, _BATCH)):
+        regular = set(map(len, batch)) == {layout.width}
+        if not (regular and all(map(str.strip, map(itemgetter(user), batch)))):
+            batch = [cells for cells in batch if "".join(cells).strip()]
+            for cells in batch:
+                layout.check_width(cells)
+        yield batch
+
+
+def _blame(table: Table, layout: Layout, parsers: dict[int, Parser]) -> NoReturn:
+    """Reads again, this time counting lines, to name the first bad row."""
+    cached = {column: cache(parse) for column, parse in parsers.items()}
+    for line, cells in table.rows():
+        if line >= layout.head[0].line:
+            try:
+                layout.check_width(cells)
+                for column, parse in cached.items():
+                    parse(cells[column] if column < len(cells) else "")
+            except ValueError as error:
+                raise InputError(f"{table.name}, line {line}: {error}") from None
+    raise AssertionError("the two readings disagree")
+
+
+def _value(cell: str) -> float:
+    if not cell.strip():
+        raise ValueError("the rating is missing")
+    return number(cell)
+
+
+def _stars(scale: tuple[float, float] | None, cell: str) -> float:
+    value = _value(cell)
+    low, high = scale or (MIN_RATING, MAX_RATING)
+    if not low <= value <= high:
+        advice = "widen --scale" if scale else "give --scale MIN:MAX, or --counts if it is a count"
+        raise ValueError(f"{cell.strip()} is not between {low:g} and {high:g}: {advice}")
+    if scale is None:
+        return value
+    return round(MIN_RATING + (value - low) / (high - low) * (MAX_RATING - MIN_RATING), 6)
+
+
+def _count(cell: str) -> float:
+    if _THOUSANDS.fullmatch(cell := cell.strip()):
+        raise ValueError(
+            f"{cell} could be thousands or a fraction: write counts without separators, "
+            "and with at most two decimals"
+        )
+    if (value := _value(cell)) < 0:
+        raise ValueError(f"a count cannot be {cell}: for ratings, give --scale MIN:MAX")
+    return value
+
+
+def _from_counts(counted: Dataset, name: str) -> Dataset:
+    """Each user's counts on a log scale, from 3 stars for the least to 5 for the most."""
+    used = counted.values > 0  # never played is no vote
+    if not used.any():
+        raise InputError(f"{name}: every count is 0")
+    rows, logs = counted.rows[used], np.log(counted.values[used])
+    least, most = np.full(len(counted.users), np.inf), np.full(len(counted.users), -np.inf)
+    np.minimum.at(least, rows, logs)
+    np.maximum.at(most, rows, logs)
+    spans = (most - least)[rows]
+    shares = np.divide(logs - least[rows], spans, out=np.full(len(logs), 0.5), where=spans > 0)
+    return replace(
+        counted,
+        indptr=rows.searchsorted(np.arange(len(counted.users) + 1)),
+        columns=counted.columns[used],
+        values=LIKED + shares * (MAX_RATING - LIKED),
+    )
