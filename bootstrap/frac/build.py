@@ -1,0 +1,123 @@
+"""From everybody's ratings to the communities that an edition may publish."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from bootstrap.data.dataset import Dataset
+from bootstrap.frac.tree import Centre, Node, grow, labels
+from peer.errors import InputError
+from peer.profile import Described, Floats, keys_of
+from peer.recommend.communities import (
+    MAX_COMMUNITIES,
+    MIN_MEMBERS,
+    MIN_RATERS,
+    OFFSET_STEP,
+    OPINION,
+    TASTE,
+    Communities,
+    Tree,
+)
+from peer.recommend.prediction import ITEM_SHRINKAGE, USER_SHRINKAGE, shrunk_means
+
+OPINION_LEAVES = 8
+
+Indices = NDArray[np.intp]
+
+
+def build(
+    data: Dataset, count: int = 64, *, centre: Centre = "mean", balanced: bool = False
+) -> Communities | None:
+    """Up to `count` communities, or None if too few people have anything in common."""
+    if not 1 <= count <= MAX_COMMUNITIES:
+        raise InputError(f"The number of communities must be from 1 to {MAX_COMMUNITIES}.")
+    all_keys = keys_of(data.items)
+    common = np.flatnonzero(np.bincount(data.columns, minlength=len(all_keys)) >= MIN_RATERS)
+    common = common[all_keys[common].argsort()]
+    stars = data.matrix()[:, common]
+    stars = stars[np.diff(stars.indptr) > 0]
+    if stars.shape[0] < MIN_MEMBERS:
+        return None
+    sizes = np.diff(stars.indptr)
+    rows, columns = np.arange(len(sizes)).repeat(sizes), stars.indices.astype(np.intp)
+    mean, user_biases, item_biases = biases(rows, columns, stars.data, stars.shape)
+    item_steps = _quantise(item_biases)
+    residuals = stars.data - mean - user_biases[rows] - item_steps[columns] * OFFSET_STEP
+
+    def tree(values: Floats, leaves: int) -> Tree:
+        unit = values / np.sqrt(np.bincount(rows, values**2) + 1e-9)[rows]
+        points = sparse.csr_array((unit, stars.indices, stars.indptr), stars.shape)
+        nodes = grow(points, leaves, centre=centre, balanced=balanced, least=MIN_MEMBERS)
+        return _publish(nodes, rows, columns, residuals)
+
+    described = {known.item: known for known in data.described}
+    keys = all_keys[common]
+    named = {
+        key: described.get(data.items[column]) or Described(data.items[column])
+        for key, column in zip(keys.tolist(), common.tolist(), strict=True)
+        if key < 0
+    }
+    trees = {
+        TASTE: tree(np.ones(len(rows)), count),
+        OPINION: tree(residuals, min(count, OPINION_LEAVES)),
+    }
+    return Communities(keys, named, mean, item_steps, trees)
+
+
+def biases(
+    rows: Indices, columns: Indices, stars: Floats, shape: tuple[int, int]
+) -> tuple[float, Floats, Floats]:
+    """The mean rating, and how far each user and each item stands from it."""
+    mean, users = float(stars.mean()), np.zeros(shape[0])
+    for _ in range(5):
+        items = shrunk_means(columns, stars - mean - users[rows], shape[1], ITEM_SHRINKAGE)
+        users = shrunk_means(rows, stars - mean - items[columns], shape[0], USER_SHRINKAGE)
+    return mean, users, items
+
+
+def _quantise(stars: Floats) -> NDArray[np.int8]:
+    return np.rint(stars / OFFSET_STEP).clip(-127, 127).astype(np.int8)
+
+
+def _publish(nodes: list[Node], rows: Indices, columns: Indices, residuals: Floats) -> Tree:
+    parents = np.array([node.parent for node in nodes])
+    weights = np.ones(len(nodes[0].members))
+    for node in nodes:
+        if node.leaf and node.weights is not None:
+            weights[node.members] = node.weights
+    width = int(columns.max()) + 1
+    homes = _homes(parents, labels(nodes)[rows], columns, width)
+    cells, places = np.unique(homes * width + columns, return_inverse=True)
+    raters = np.bincount(places, weights[rows])
+    sizes = np.array([len(node.members) for node in nodes], np.uint32)
+    return Tree(
+        parents.astype(np.int16),
+        sizes,
+        np.bincount(cells // width, minlength=len(nodes)).astype(np.uint32),
+        (cells % width).astype(np.uint32),
+        np.rint(raters).clip(MIN_RATERS).astype(np.uint32),
+        _quantise(np.bincount(places, weights[rows] * residuals) / raters),
+    )
+
+
+def _homes(parents: Indices, homes: Indices, columns: Indices, width: int) -> Indices:
+    """The one node that publishes each rating: the lowest where it has enough company.
+
+    Were a rating counted in a parent and a child, their difference could give it away.
+    """
+    depths = np.zeros(len(parents), np.intp)
+    for node in range(1, len(parents)):
+        depths[node] = depths[parents[node]] + 1
+    for depth in range(depths.max(), 0, -1):
+        here = np.flatnonzero((depths == depth)[homes])
+        cells = homes[here] * width + columns[here]
+        _, places, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        alone = here[counts[places] < MIN_RATERS]
+        homes[alone] = parents[homes[alone]]
+    # One or two left over at the root take the item's highest other cell for company.
+    at_root = homes == 0
+    left = np.bincount(columns[at_root], minlength=width)
+    highest = np.full(width, len(parents))
+    np.minimum.at(highest, columns[~at_root], homes[~at_root])
+    homes[((left > 0) & (left < MIN_RATERS))[columns] & (homes == highest[columns])] = 0
+    return homes

@@ -1,0 +1,162 @@
+"""FRAC's tree: recursive 2-means from the farthest-point start. Nothing in it is random."""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Rows = Any  # users × items: a numpy array, or any scipy sparse matrix
+Vector = NDArray[np.floating[Any]]
+Sides = NDArray[np.bool_]
+Centre = Literal["mean", "correlation"]
+
+TOLERANCE = 0.01  # a split is settled when a round improves it by less than this share
+MAX_ROUNDS = 30
+
+
+@dataclass
+class Node:
+    parent: int  # earlier in the list; -1 for the root
+    members: NDArray[np.intp]
+    centre: Vector
+    weights: Vector | None = None  # each member's part in the centre, unless all are equal
+    leaf: bool = True
+
+
+def grow(
+    rows: Rows, count: int, *, centre: Centre = "mean", balanced: bool = False, least: int = 1
+) -> list[Node]:
+    """A tree of up to `count` leaves with `least` members or more. Identical users stay together
+    unless a small or unbalanced side has to be filled."""
+    rows = sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows)
+    rows = rows.astype(np.result_type(rows.dtype, np.float32), copy=False)
+    squares = _squares(rows)
+    users = len(squares)
+    count = max(1, min(count, users // least))
+    nodes = [Node(-1, np.arange(users), _sum(rows, np.ones(users)) / max(users, 1))]
+    # The group with the most squared error is split first. Balanced groups carry a quota of leaves.
+    waiting = [(0.0, 0, count)]
+    while waiting and len(nodes) < 2 * count - 1:
+        _, index, quota = heapq.heappop(waiting)
+        node = nodes[index]
+        size = len(node.members)
+        if size < 2 * least or quota < 2:
+            continue
+        quotas = (quota - quota // 2, quota // 2) if balanced else (quota, quota)
+        share = size * quotas[1] // quota
+        group = _Group(rows[node.members] if index else rows, squares[node.members])
+        bounds = (share, share) if balanced else (least, size - least)
+        halves = group.split(node.centre, centre, bounds)
+        for (side, middle, weights), leaves in zip(halves, quotas, strict=False):
+            error = group.squares[side].sum() - side.sum() * (middle @ middle)
+            heapq.heappush(waiting, (-float(error), len(nodes), leaves))
+            nodes.append(Node(index, node.members[side], middle, weights))
+            node.leaf = False
+    return nodes
+
+
+def labels(nodes: list[Node]) -> NDArray[np.intp]:
+    """For each user, the position of their leaf among the nodes."""
+    found = np.zeros(len(nodes[0].members), np.intp)
+    for index, node in enumerate(nodes):
+        if node.leaf:
+            found[node.members] = index
+    return found
+
+
+def _squares(rows: Rows) -> Vector:
+    squares = rows.power(2).sum(axis=1) if sparse.issparse(rows) else np.vecdot(rows, rows)
+    return np.asarray(squares, float)
+
+
+def _sum(rows: Rows, weights: NDArray[Any]) -> Vector:
+    return np.asarray(weights.astype(rows.dtype) @ rows, float)
+
+
+def _assign(margins: Vector, bounds: tuple[int, int]) -> Sides:
+    """Who goes to B: those nearer to it, or as few more or less as the bounds on its size ask."""
+    side = margins > 0
+    found = int(np.count_nonzero(side))
+    wanted = min(max(found, bounds[0]), bounds[1])
+    if wanted != found:
+        side[:] = False
+        side[np.argsort(-margins, kind="stable")[:wanted]] = True
+    return side
+
+
+@dataclass
+class _Group:
+    """The rows of one node, gathered once so that every round reads them in order."""
+
+    rows: Rows
+    squares: Vector
+
+    def split(
+        self, middle: Vector, centre: Centre, bounds: tuple[int, int]
+    ) -> list[tuple[Sides, Vector, Vector | None]]:
+        """Each half's members, centre and weights; nothing if the users are all the same."""
+        a = self._farthest(middle)
+        b = self._farthest(a)
+        if np.allclose(a, b):
+            return []
+        if centre == "mean":
+            return self._by_means(a, b, middle, bounds)
+        return self._by_correlation(a, b, bounds)
+
+    def _dot(self, vector: Vector) -> Vector:
+        product: Vector = self.rows @ vector.astype(self.rows.dtype)
+        return product
+
+    def _farthest(self, point: Vector) -> Vector:
+        row = self.rows[[int(np.argmax(self.squares - 2 * self._dot(point)))]]
+        return np.asarray(row.toarray() if sparse.issparse(row) else row, float)[0]
+
+    def _margins(self, a: Vector, b: Vector) -> Vector:
+        """Positive for the rows nearer to b: one product serves both distances."""
+        return self._dot(b - a) - float(b @ b - a @ a) / 2
+
+    def _by_means(
+        self, a: Vector, b: Vector, middle: Vector, bounds: tuple[int, int]
+    ) -> list[tuple[Sides, Vector, Vector | None]]:
+        size = len(self.squares)
+        side, sum_b, gain = np.zeros(size, np.bool_), np.zeros_like(middle), 0.0
+        for _ in range(MAX_ROUNDS):
+            before, side = side, _assign(self._margins(a, b), bounds)
+            moved = np.flatnonzero(side != before)
+            if len(moved) > size // 4:
+                sum_b = _sum(self.rows, side)
+            elif len(moved):
+                sum_b += _sum(self.rows[moved], np.where(side[moved], 1, -1))
+            in_b = int(np.count_nonzero(side))
+            a, b = (middle * size - sum_b) / (size - in_b), sum_b / in_b
+            last, gain = gain, in_b * (size - in_b) / size * float((b - a) @ (b - a))
+            if gain - last <= TOLERANCE * gain:
+                break
+        return [(~side, a, None), (side, b, None)]
+
+    def _by_correlation(
+        self, a: Vector, b: Vector, bounds: tuple[int, int]
+    ) -> list[tuple[Sides, Vector, Vector | None]]:
+        """Equation 2: members weigh as much as they correlate with the previous centre."""
+        sums = self._dot(np.ones_like(a))
+        spreads = np.sqrt(np.maximum(self.squares - sums**2 / len(a), 1e-12))
+
+        def recentre(side: Sides, previous: Vector) -> tuple[Sides, Vector, Vector | None]:
+            centred = previous - previous.mean()
+            correlations = self._dot(centred) / (spreads * (np.linalg.norm(centred) + 1e-12))
+            # The floor keeps every member in the centre, and a centre defined when none correlates.
+            weights = np.clip(np.abs(correlations), 0.01, 1) * side
+            weights /= weights[side].mean()
+            return side, _sum(self.rows, weights) / side.sum(), weights[side]
+
+        side = np.zeros(len(sums), np.bool_)
+        for _ in range(MAX_ROUNDS):
+            before, side = side, _assign(self._margins(a, b), bounds)
+            halves = [recentre(~side, a), recentre(side, b)]
+            a, b = halves[0][1], halves[1][1]
+            if np.count_nonzero(side != before) <= TOLERANCE * len(side):
+                break
+        return halves
