@@ -55,13 +55,14 @@ class Layout(NamedTuple):
             raise InputError(f"{file} needs the columns {' and '.join(wanted)}")
         return [spare.pop(0) if column is None else column for column in found] + spare
 
-    def check_width(self, cells: list[str]) -> None:
-        """A cell too many means that the others may have shifted."""
+    def fitted(self, cells: list[str]) -> list[str]:
+        """The row at the table's width. A cell too many means that others may have shifted."""
         if "".join(cells[self.width :]).strip():
             raise ValueError(
                 f"{len(cells)} cells where {self.width} are expected: "
                 "put quotes around a cell that holds the separator"
             )
+        return cells[: self.width] + [""] * (self.width - len(cells))
 
 
 def layout_of(table: Table) -> Layout:

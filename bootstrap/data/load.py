@@ -9,6 +9,7 @@ from pathlib import Path
 from bootstrap.data.columns import ITEM, USER, layout_of
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.ratings import read_ratings
+from bootstrap.data.sample import sample
 from bootstrap.data.titles import read_titles
 from peer.errors import InputError
 from peer.limits import MIB
@@ -40,8 +41,6 @@ def load(
     if data == "sample":
         if scale or counts or items:
             raise InputError("--scale, --counts and --items do not apply to the built-in sample")
-        from bootstrap.data.sample import sample
-
         return sample()
     try:
         dataset = _read(_locate(data), scale, counts, titled=items is None)

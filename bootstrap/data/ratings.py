@@ -2,16 +2,16 @@
 
 import csv
 import re
-from array import array
-from collections.abc import Callable, Iterator
+import struct
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice
-from operator import itemgetter
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from bootstrap.data.columns import ITEM, USER, VALUE, Layout, layout_of
 from bootstrap.data.dataset import Dataset
@@ -20,15 +20,13 @@ from peer.limits import MAX_ITEM_LENGTH, MAX_RATING, MAX_RATINGS, MIN_RATING
 from peer.profile import ItemId
 from peer.ratings.tables import Table, number
 
-MAX_ROWS = 40_000_000
+MAX_LINES = 40_000_000
 LIKED = 3.0  # the fewest stars that vote for an item
 UNRATED = (LIKED + MAX_RATING) / 2
 
 _BATCH = 256  # few enough that the garbage collector sleeps and the rows stay in the CPU's cache
 _NOT_A_VALUE = re.compile(r"time|date|year|^ts$|id$|index|^unnamed|(created|updated|rated)at")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-
-Parser = Callable[[str], float]
 
 
 def read_ratings(
@@ -40,21 +38,15 @@ def read_ratings(
         raise InputError(f"{table.name} has no column of values for --scale or --counts to read")
     users: dict[str, int] = {}
     items: dict[str, int] = {}
-    parsers: dict[int, Parser] = {
-        user: lambda cell: users.setdefault(checked_id(cell, "user"), len(users)),
-        item: lambda cell: items.setdefault(checked_id(cell, "item"), len(items)),
-    }
+    wanted = [
+        _Column(user, "i", lambda cell: users.setdefault(checked_id(cell, "user"), len(users))),
+        _Column(item, "i", lambda cell: items.setdefault(checked_id(cell, "item"), len(items))),
+    ]
     if value is not None:
-        parsers[value] = _count if counts else partial(_stars, scale)
-    rows, columns, *rated = _parse(table, layout, parsers)
-    dataset = Dataset.from_rows(
-        name,
-        list(users),
-        list(items),
-        np.asarray(rows),
-        np.asarray(columns),
-        np.asarray(rated[0]) if rated else np.full(len(rows), UNRATED),
-    )
+        wanted.append(_Column(value, "d", _count if counts else partial(_stars, scale)))
+    rows, columns, *rated = _parse(table, layout, wanted)
+    values = rated[0] if rated else np.full(len(rows), UNRATED)
+    dataset = Dataset.from_rows(name, list(users), list(items), rows, columns, values)
     sizes = np.diff(dataset.indptr)
     if sizes.max() > MAX_RATINGS:
         raise InputError(
@@ -90,43 +82,53 @@ def _columns(layout: Layout, name: str) -> tuple[int, int, int | None]:
     return user, item, spare[0] if spare else None
 
 
-def _parse(table: Table, layout: Layout, parsers: dict[int, Parser]) -> list["array[float]"]:
-    """The parsed columns. Each distinct cell is parsed once, and the loops over rows run in C."""
-    cached = [(itemgetter(column), cache(parse)) for column, parse in parsers.items()]
-    columns: list[array[float]] = [array(kind) for kind in "iid"[: len(parsers)]]
-    try:
-        for batch in _batches(table, layout, next(iter(parsers))):
-            for column, (cell, parse) in zip(columns, cached, strict=True):
-                column.fromlist(list(map(parse, map(cell, batch))))
-            if len(columns[0]) > MAX_ROWS:
-                raise InputError(f"{table.name} has more than {MAX_ROWS:,} rows, the limit")
-    except (ValueError, IndexError, csv.Error):
-        _blame(table, layout, parsers)
-    return columns
+class _Column(dict[str, bytes]):
+    """Parses each distinct cell once, and keeps it packed, so that the loops over rows run in C."""
+
+    def __init__(self, place: int, kind: str, parse: Callable[[str], float]) -> None:
+        self.place = place
+        self.kind = kind
+        self.parse = parse
+        self.packed = bytearray()
+
+    def __missing__(self, cell: str) -> bytes:
+        packed = self[cell] = struct.pack(self.kind, self.parse(cell))
+        return packed
 
 
-def _batches(table: Table, layout: Layout, user: int) -> Iterator[list[list[str]]]:
+def _parse(table: Table, layout: Layout, columns: list[_Column]) -> list[NDArray[Any]]:
     reader = table.records()
     while reader.line_num < layout.head[0].line - 1:
         next(reader)
-    while batch := list(islice(reader, _BATCH)):
-        regular = set(map(len, batch)) == {layout.width}
-        if not (regular and all(map(str.strip, map(itemgetter(user), batch)))):
-            batch = [cells for cells in batch if "".join(cells).strip()]
-            for cells in batch:
-                layout.check_width(cells)
-        yield batch
+    try:
+        while batch := list(islice(reader, _BATCH)):
+            try:
+                parsed = _parse_batch(batch, layout.width, columns)
+            except ValueError:  # perhaps only blank or ragged rows
+                batch = [layout.fitted(cells) for cells in batch if "".join(cells).strip()]
+                parsed = _parse_batch(batch, layout.width, columns)
+            for column, packed in zip(columns, parsed, strict=True):
+                column.packed += packed
+            if reader.line_num > MAX_LINES:
+                raise InputError(f"{table.name} has more than {MAX_LINES:,} lines, the limit")
+    except (ValueError, csv.Error):
+        _blame(table, layout, columns)
+    return [np.frombuffer(column.packed, column.kind) for column in columns]
 
 
-def _blame(table: Table, layout: Layout, parsers: dict[int, Parser]) -> NoReturn:
+def _parse_batch(batch: list[list[str]], width: int, columns: list[_Column]) -> list[bytes]:
+    cells = list(zip(*batch, strict=True)) if batch else [()] * width
+    if len(cells) != width:
+        raise ValueError("rows of another width")
+    return [b"".join(map(column.__getitem__, cells[column.place])) for column in columns]
+
+
+def _blame(table: Table, layout: Layout, columns: list[_Column]) -> NoReturn:
     """Reads again, this time counting lines, to name the first bad row."""
-    cached = {column: cache(parse) for column, parse in parsers.items()}
     for line, cells in table.rows():
         if line >= layout.head[0].line:
             try:
-                layout.check_width(cells)
-                for column, parse in cached.items():
-                    parse(cells[column] if column < len(cells) else "")
+                _parse_batch([layout.fitted(cells)], layout.width, columns)
             except ValueError as error:
                 raise InputError(f"{table.name}, line {line}: {error}") from None
     raise AssertionError("the two readings disagree")

@@ -31,9 +31,8 @@ def _described(table: Table) -> Iterator[Described]:
     for line, cells in table.rows():
         if line < layout.head[0].line:
             continue
-        cells += [""] * (layout.width - len(cells))
         try:
-            layout.check_width(cells)
+            cells = layout.fitted(cells)
             if len(cells[title]) > MAX_TITLE_LENGTH:
                 raise ValueError(f"the title is longer than {MAX_TITLE_LENGTH} characters")
             aliases = tuple(_alias(form, cells[c]) for c, form in outside.items() if cells[c])

@@ -1,0 +1,66 @@
+"""The built-in sample: real films, and generated raters who each favour a few tastes."""
+
+from importlib.resources import files
+
+import numpy as np
+
+from bootstrap.data.dataset import Dataset
+from peer.limits import MAX_RATING, MIN_RATING
+from peer.profile import Described, Floats
+from peer.ratings.tables import read_rows
+
+NAME = "sample (generated raters)"
+RATERS = 400
+
+# Tastes that go together. Raters take turns, so that even two dozen have neighbours.
+CIRCLES = (
+    ("scifi", "action", "fantasy"),
+    ("romance", "musical", "comedy"),
+    ("crime", "thriller", "history"),
+    ("arthouse", "classic", "indie"),
+    ("family", "anime", "fantasy"),
+    ("horror", "thriller", "scifi"),
+)
+TASTES = sorted({taste for circle in CIRCLES for taste in circle})
+
+_SEED = 2006
+_FEWEST, _MOST = 25, 90
+
+
+def sample(raters: int = RATERS) -> Dataset:
+    """Each rater has a random stream of their own, so the first N never depend on the rest."""
+    table = files(__package__).joinpath("films.tsv").read_bytes()
+    _credit, _header, *films = (row.cells for row in read_rows(table, "films.tsv"))
+    items, titles, fames, tastes = zip(*films, strict=True)
+    fame = np.array(fames, float)
+    appeal = np.array([_appeal(own.split()) for own in tastes])
+    ratings = {
+        str(rater + 1): {items[film]: stars for film, stars in _rate(rater, appeal, fame).items()}
+        for rater in range(raters)
+    }
+    return Dataset.from_ratings(NAME, ratings, map(Described, items, titles))
+
+
+def _appeal(tastes: list[str]) -> Floats:
+    """How much a film offers to each taste: most to the first that it is labelled with."""
+    appeal = np.zeros(len(TASTES))
+    appeal[[TASTES.index(taste) for taste in tastes]] = [1] + [0.5] * (len(tastes) - 1)
+    return appeal
+
+
+def _rate(rater: int, appeal: Floats, fame: Floats) -> dict[int, float]:
+    rng = np.random.default_rng([_SEED, rater])
+    circle = [TASTES.index(taste) for taste in CIRCLES[rater % len(CIRCLES)]]
+    liking = np.zeros(len(TASTES))
+    liking[rng.integers(len(TASTES))] = 0.5  # a sideline, which links the circles
+    liking[circle] = rng.uniform([0.9, 0.6, 0.3], [1.0, 1.0, 0.9])
+    fit = np.minimum(appeal @ liking, 1)
+
+    # People watch what suits them and what is famous, and then rate mostly by the first.
+    chance = np.exp(5 * fit + 0.6 * fame)
+    count = round(rng.triangular(_FEWEST, 35, _MOST))
+    seen = rng.choice(len(fame), count, replace=False, p=chance / chance.sum())
+    generosity = rng.normal(0, 0.3)
+    stars = 1.9 + 1.8 * fit[seen] + 0.15 * fame[seen] + generosity + rng.normal(0, 0.5, count)
+    halves = np.clip(np.rint(2 * stars) / 2, MIN_RATING, MAX_RATING)
+    return dict(zip(seen.tolist(), halves.tolist(), strict=True))
