@@ -21,6 +21,7 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     title: Title = ""
     aliases: Aliases = ()
     candidates: tuple[ItemId, ...] = ()  # catalog items that it may mean, until the owner says
+    settled: bool = False  # the owner chose this item, or none, among the candidates
 
     @property
     def described(self) -> Described:

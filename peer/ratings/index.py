@@ -1,0 +1,132 @@
+"""Look-ups over a set of items: by outside id, by title and year, and as one types."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from peer.profile import Described
+from peer.ratings import identity, titles
+
+
+class Evidence(IntEnum):
+    """Why items matched, strongest first."""
+
+    OUTSIDE_ID = 0
+    TITLE = 1
+    NEAR_YEAR = 2
+    SHORT_TITLE = 3
+    DOUBTFUL = 4  # enough to ask the owner, never enough to decide
+    NONE = 5
+
+
+class Match(NamedTuple):
+    items: tuple[str, ...]
+    evidence: Evidence
+
+    @property
+    def sure(self) -> str | None:
+        return self.items[0] if len(self.items) == 1 and self.evidence < Evidence.DOUBTFUL else None
+
+
+class _Entry(NamedTuple):
+    item: str
+    year: int | None
+    name: str
+    aliases: tuple[str, ...]
+
+
+class MatchIndex:
+    def __init__(self, items: Iterable[Described]) -> None:
+        self._by_id: dict[str, list[_Entry]] = defaultdict(list)
+        self._by_key: dict[str, list[_Entry]] = defaultdict(list)
+        self._by_short_key: dict[str, list[_Entry]] = defaultdict(list)
+        for item, title, aliases in items:
+            names, year = titles.parse(title)
+            entry = _Entry(item, year, names[0] if names else "", aliases)
+            for alias in filter(identity.is_id, aliases):
+                self._by_id[alias].append(entry)
+            for key in {*map(titles.key, names), *(key for key, _ in identity.keys_in(aliases))}:
+                self._by_key[key].append(entry)
+            for key in {key for name in names for key in titles.short_keys(name)}:
+                self._by_short_key[key].append(entry)
+
+    def match(self, known: Described) -> Match:
+        """The items with the strongest evidence among those that no outside id rules out."""
+        ids, book = identity.ids_of(known.aliases), identity.is_book(known.aliases)
+        for evidence, entries in self._attempts(known):
+            possible = [
+                entry
+                for entry in entries
+                if not identity.contradict(ids, identity.ids_of(entry.aliases))
+                and (evidence is Evidence.OUTSIDE_ID or _same_medium(book, entry))
+            ]
+            if possible:
+                return Match(tuple(dict.fromkeys(entry.item for entry in possible)), evidence)
+        return Match((), Evidence.NONE)
+
+    def _attempts(self, known: Described) -> Iterator[tuple[Evidence, list[_Entry]]]:
+        for alias in known.aliases:
+            if alias in self._by_id:
+                yield Evidence.OUTSIDE_ID, self._by_id[alias]
+        names, year = titles.parse(known.title)
+        aliased = identity.keys_in(known.aliases)
+        year = year or next((given for _, given in aliased if given), None)
+        keys = dict.fromkeys([*(key for key, _ in aliased), *map(titles.key, names)])
+        alike = [entries for key in keys if (entries := self._by_key.get(key))]
+        if year:
+            for entries in alike:
+                dated = [entry for entry in entries if entry.year == year]
+                if len(dated) > 1 and names:  # `The Gift` and `Gift` of one year
+                    spelled = titles.words(names[0])
+                    yield Evidence.TITLE, [e for e in dated if titles.words(e.name) == spelled]
+                yield Evidence.TITLE, dated
+        short_keys = [key for name in names for key in titles.short_keys(name)]
+        longer = [entry for key in keys for entry in self._by_short_key.get(key, ())]
+        shorter = [entry for key in short_keys for entry in self._by_key.get(key, ())]
+        cut = [entry for entry in longer + shorter if year and entry.year == year]
+        for entries in alike:
+            if close := [entry for entry in entries if identity.near(year, entry.year)]:
+                yield Evidence.NEAR_YEAR, close + cut
+        yield Evidence.SHORT_TITLE, cut
+        doubtful = [e for entries in alike for e in entries if identity.near(year, e.year, 2)]
+        yield Evidence.DOUBTFUL, doubtful + [e for e in longer if identity.near(year, e.year)]
+
+
+def _same_medium(book: bool, entry: _Entry) -> bool:
+    """A novel is not its film. A title with a year and no ids is taken for a film's."""
+    if identity.is_book(entry.aliases):
+        return book
+    return not book or not (entry.year or identity.is_film(entry.aliases))
+
+
+class SearchIndex:
+    """One line of words per item, such as ` the matrix | 1999`, scanned for each query."""
+
+    def __init__(self, items: Iterable[Described]) -> None:
+        self._lines = {}
+        for item, title, aliases in items:
+            names, year = titles.parse(title or item)
+            names += [key for key, _ in identity.keys_in(aliases)]
+            spelled = [" ".join(titles.words(name)) for name in names]
+            self._lines[item] = f" {' | '.join(spelled)} | {year or ''}"
+
+    def search(self, text: str, limit: int) -> list[str]:
+        """Items with a word that starts with each word typed: whole names first, then starts."""
+        names, year = titles.parse(text)
+        typed = titles.without_article(titles.words(names[0])) if names else []
+        if not typed:
+            return []
+        lines = list(self._lines.items())
+        for word in {*typed, str(year or typed[0])}:
+            start = f" {word}"
+            lines = [pair for pair in lines if start in pair[1]]
+        phrase = " ".join(typed)
+
+        def rank(pair: tuple[str, str]) -> tuple[bool, bool, bool, int]:
+            spelled = [" ".join(titles.without_article(n.split())) for n in pair[1].split("|")]
+            starts = any(name.startswith(phrase) for name in spelled)
+            return phrase not in spelled, not starts, f" {phrase} " not in pair[1], len(spelled[0])
+
+        return [item for item, _ in heapq.nsmallest(limit, lines, key=rank)]

@@ -1,0 +1,179 @@
+"""Which item the owner means: by a typed title, or by a mark made before the catalog came."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+from msgspec.structs import replace
+
+from peer.errors import InputError
+from peer.profile import Described, key_of
+from peer.ratings import identity, titles
+from peer.ratings.catalog import Catalog
+from peer.ratings.index import Evidence, Match, MatchIndex, SearchIndex
+from peer.ratings.marks import Changes, Mark
+
+_CANDIDATES = 10
+_BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
+_STRENGTH = {"seen": 0, "not-interested": 1, "rated": 2}
+
+
+def outside(text: str) -> Described:
+    """An item outside the catalog, from a title such as `Dune (2021)`."""
+    return identity.describe(text)
+
+
+def find(
+    text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
+) -> list[Described]:
+    """The item that an id or a whole title names, or else the candidates, best first."""
+    text = text.strip()
+    if text in catalog:
+        return [catalog[text]]
+    others = _beyond(catalog, marks, heard_of)
+    if text in others:
+        return [others[text]]
+    index = MatchIndex(others.values())
+    queries = [Described("", "", (text,)), Described("", text)]
+    if dated := _BARE_YEAR.fullmatch(text):
+        queries.append(Described("", titles.dated(dated[1], dated[2])))
+    for query in queries:
+        matches = catalog.look_up(query), index.match(query)
+        best = min(match.evidence for match in matches)
+        if best < Evidence.DOUBTFUL:
+            items = [item for match in matches if match.evidence == best for item in match.items]
+            return [others.get(item) or catalog[item] for item in items]
+    return _search(text, catalog, others, _CANDIDATES)
+
+
+def search(
+    text: str,
+    catalog: Catalog,
+    marks: Mapping[str, Mark],
+    heard_of: Iterable[Described],
+    limit: int,
+) -> list[Described]:
+    """Items of the catalog, the owner and the neighbours that fit what has been typed so far."""
+    return _search(text, catalog, _beyond(catalog, marks, heard_of), limit)
+
+
+def _search(
+    text: str, catalog: Catalog, others: Mapping[str, Described], limit: int
+) -> list[Described]:
+    found = {known.item: known for known in catalog.search(text, limit)} | dict(others)
+    return [found[item] for item in SearchIndex(found.values()).search(text, limit)]
+
+
+def _beyond(
+    catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
+) -> dict[str, Described]:
+    """The owner's and the neighbours' items outside the catalog, each under one name."""
+    others = {item: mark.described for item, mark in marks.items() if item not in catalog}
+    bearers = {alias: known for known in others.values() for alias in known.aliases}
+    for known in heard_of:
+        if known.item in others or known.item in catalog or catalog.recall(known).sure:
+            continue
+        ids = identity.ids_of(known.aliases)
+        twins = (bearers[alias] for alias in known.aliases if alias in bearers)
+        if all(identity.contradict(ids, identity.ids_of(twin.aliases)) for twin in twins):
+            others[known.item] = known
+            bearers.update(dict.fromkeys(known.aliases, known))
+    return others
+
+
+def moved(mark: Mark, known: Described) -> Mark:
+    """The mark as one about a catalog item. It keeps its aliases, by which an import finds it."""
+    aliases = identity.joined(known.aliases, mark.aliases, identity.aliases_of(known))
+    title = known.title or mark.title
+    return replace(mark, item=known.item, title=title, aliases=aliases, candidates=())
+
+
+def combined(old: Mark | None, new: Mark) -> Mark:
+    """Two marks of one item. The new one wins unless it says less, and privacy is never lost."""
+    if old is None:
+        return new
+    winner = new if _STRENGTH[new.state] >= _STRENGTH[old.state] else old
+    return replace(
+        new,
+        state=winner.state,
+        value=winner.value,
+        private=old.private or new.private,
+        settled=old.settled or new.settled,
+        title=new.title or old.title,
+        aliases=identity.joined(old.aliases, new.aliases),
+    )
+
+
+def reconcile(marks: Mapping[str, Mark], catalog: Catalog) -> Changes:
+    """What must change for the marks to mean, under this catalog, what they meant before."""
+    return changes_between(marks, {mark.item: mark for mark in rematch(marks, catalog).values()})
+
+
+def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
+    """Each mark, by its old id, as it stands under this catalog. Two may have become one."""
+    if not len(catalog):
+        return dict(marks)
+    placed: dict[str, Mark] = {}
+    loose: list[tuple[Match, Mark]] = []
+    for item, mark in marks.items():
+        known = catalog.get(item)
+        if known and identity.same_meaning(mark.described, known):
+            current = mark.title == known.title and mark.aliases and not mark.candidates
+            placed[item] = mark if current else moved(mark, known)
+        elif not (mark.title or mark.aliases) or (mark.settled and not _borrowed(item, catalog)):
+            placed[item] = mark
+        else:
+            loose.append((catalog.look_up(mark.described), mark))
+    places = {item: item for item in placed}
+    for match, mark in sorted(loose, key=lambda pair: (pair[0].evidence, pair[1].item)):
+        if match.sure and _can_join(mark, match, placed.get(match.sure)):
+            new = combined(placed.get(match.sure), moved(mark, catalog[match.sure]))
+        else:
+            new = replace(mark, candidates=match.items)
+            if _borrowed(mark.item, catalog):
+                aliases = identity.aliases_of(mark.described)
+                item = free_id(aliases, placed, marks, catalog)
+                new = replace(new, item=item, aliases=aliases, settled=False)
+        placed[new.item], places[mark.item] = new, new.item
+    return {item: placed[place] for item, place in places.items()}
+
+
+def _borrowed(item: str, catalog: Catalog) -> bool:
+    """Whether an id is one that only a catalog can give a meaning."""
+    return item in catalog or key_of(item) >= 0
+
+
+def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:
+    """Not if a rating would be lost, or if the two look like different items: the owner decides."""
+    if there is None:
+        return True
+    ours, theirs = (identity.ids_of(m.aliases, editions=True) for m in (mark, there))
+    return (
+        len({mark.value, there.value} - {None}) < 2
+        and match.evidence <= Evidence.TITLE
+        and not identity.contradict(ours, theirs)
+    )
+
+
+def free_id(aliases: tuple[str, ...], *taken: Mapping[str, Mark] | Catalog) -> str:
+    """The best alias that is nobody's id yet, numbered if need be."""
+    numbered = (f"{aliases[0][:180]}#{n}" for n in range(2, sum(map(len, taken)) + 3))
+    return next(name for name in chain(aliases, numbered) if not any(name in t for t in taken))
+
+
+def changes_between(old: Mapping[str, Mark], new: Mapping[str, Mark]) -> Changes:
+    removed: Changes = {item: None for item in old if item not in new}
+    return removed | {item: mark for item, mark in new.items() if old.get(item) != mark}
+
+
+def settle(marks: Mapping[str, Mark], item: str, chosen: str | None, catalog: Catalog) -> Changes:
+    """The owner picks one of a mark's candidates, or None for none of them."""
+    mark = marks.get(item)
+    if mark is None or not mark.candidates:
+        raise InputError(f"{item!r} has no candidates to choose among")
+    settled = replace(mark, candidates=(), settled=True)
+    if chosen is None:
+        return {item: settled}
+    if chosen not in mark.candidates or chosen not in catalog:
+        raise InputError(f"{chosen!r} is not a candidate: choose {' or '.join(mark.candidates)}")
+    return {item: None, chosen: combined(marks.get(chosen), moved(settled, catalog[chosen]))}

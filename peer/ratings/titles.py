@@ -1,0 +1,85 @@
+"""Titles as sites and data sets spell them, reduced to keys that can be compared."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_YEAR = re.compile(r"\((1[5-9]\d\d|2[01]\d\d)(?:[-–]\d{0,4})?\)(?: \(T?V\))?$")
+_ALTERNATIVE = re.compile(r"\((?:a\.?k\.?a\.? )?([^()]+)\)$")
+_TRAILING_ARTICLE = re.compile(
+    r"(.+?), (the|an?|l'|l[aeo]s?|il|i|el|une?|un[ao]|de[rnt]?|die|das|eine?|en|het|os?|as)"
+    r"(?=$|:| - )",
+    re.IGNORECASE,
+)
+_SUBTITLE = re.compile(r",? or[:,] |: | [-–—] ")
+_ACCENTS = re.compile("[\u0300-\u036f'’`]")
+_WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+")  # with vowel signs
+_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
+_ARTICLES = ("the", "a", "an")
+_NUMBERS = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen",
+    "i ii iii iv v vi vii viii ix x xi xii xiii",
+)
+_SPELLINGS = {
+    word: str(number) for words in _NUMBERS for number, word in enumerate(words.split(), 1)
+} | {"vol": "volume", "versus": "vs", "doctor": "dr", "mister": "mr", "part": "", "and": ""}
+_MAX_KEY_LENGTH = 150  # so that an alias made of it is a legal item id
+
+
+class Parsed(NamedTuple):
+    names: list[str]  # the main name first, each with its article in front
+    year: int | None
+
+
+def parse(title: str) -> Parsed:
+    """Take `English, The (a.k.a. Other) (Original, Le) (2001)` apart."""
+    rest, year = " ".join(title.split()), None
+    if (dated := _YEAR.search(rest)) and dated.start():
+        rest, year = rest[: dated.start()].rstrip(), int(dated[1])
+    others: list[str] = []
+    while rest.endswith(")") and (other := _ALTERNATIVE.search(rest)) and other.start():
+        others.insert(0, other[1])
+        rest = rest[: other.start()].rstrip()
+    return Parsed([_article_first(name) for name in (rest, *others) if name], year)
+
+
+def _article_first(name: str) -> str:
+    found = ", " in name and _TRAILING_ARTICLE.match(name)
+    if not found:
+        return name
+    return f"{found[2]}{'' if found[2].endswith(chr(39)) else ' '}{found[1]}{name[found.end() :]}"
+
+
+def words(text: str) -> list[str]:
+    """Without letter case, accents and punctuation."""
+    if text.isascii():
+        return _WORD.findall(text.lower().replace("'", ""))
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    return _WORD.findall(_ACCENTS.sub("", decomposed).translate(_LETTERS))
+
+
+def without_article(spelled: list[str]) -> list[str]:
+    return spelled[1:] if len(spelled) > 1 and spelled[0] in _ARTICLES else spelled
+
+
+def key(name: str) -> str:
+    """The same for `The Twelve Chairs` and `12 chairs`. A name with no letters is kept as hex."""
+    spelled = without_article(words(name))
+    joined = "".join([_SPELLINGS.get(word, word) for word in spelled])
+    return (joined or "".join(spelled) or name.encode().hex())[:_MAX_KEY_LENGTH]
+
+
+def short_keys(name: str) -> list[str]:
+    """What a long name may be cut down to: its prefix, its subtitle, or those two alone."""
+    first, *others = _SUBTITLE.split(name)
+    if not others:
+        return []
+    shorter = [first, others[-1]]
+    if len(others) > 1:
+        shorter += [f"{first} {others[-1]}", f"{first} {others[0]}", " ".join(others)]
+    return [key(short) for short in shorter]
+
+
+def dated(name: str, year: int | str | None) -> str:
+    """The title to display."""
+    return f"{name} ({year})" if year and not name.endswith(f"({year})") else name
