@@ -1,0 +1,154 @@
+"""How alike two profiles are. Each measure scores a whole stack of profiles for one owner."""
+
+import importlib
+import math
+import sys
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peer.errors import InputError
+from peer.profile import Floats, Profile, Stack, locate
+
+Similarity = Callable[[Profile, Stack], Floats]
+
+SIGNIFICANT_OVERLAP = 50
+_REMEMBERED = 2048  # profiles kept as mappings for a researcher's function
+_TABLE_LIMIT = 1 << 18  # below it, a table indexed by key beats a binary search
+
+
+class _Overlap(NamedTuple):
+    """The co-rated items: whose row each is in, and the two ratings in steps."""
+
+    rows: NDArray[np.intp]
+    mine: Floats
+    theirs: Floats
+    size: int
+
+    def total(self, values: Floats | None = None) -> Floats:
+        return np.bincount(self.rows, values, self.size).astype(float, copy=False)
+
+
+def _overlap(own: Profile, others: Stack) -> _Overlap:
+    if own.aliases and any(profile.aliases for profile in others.profiles):
+        others = Stack([_in_terms_of(own, profile) for profile in others.profiles])
+    if len(own) and own.keys[0] >= 0 and own.keys[-1] < _TABLE_LIMIT:
+        table = np.zeros(own.keys[-1] + 3, np.uint8)  # a zero at each end takes the clipped keys
+        table[own.keys + 1] = own.steps
+        mine = table.take(others.keys + 1, mode="clip")
+        shared = (mine > 0).nonzero()[0]
+        mine = mine[shared]
+    else:
+        places, found = locate(own.keys, others.keys)
+        shared = found.nonzero()[0]
+        mine = own.steps[places[shared]]
+    theirs = others.steps[shared]
+    return _Overlap(others.rows[shared], mine.astype(float), theirs.astype(float), len(others))
+
+
+def _in_terms_of(own: Profile, other: Profile) -> Profile:
+    pairs = ((other.aliases[a], own.aliases[a]) for a in sorted(own.aliases.keys() & other.aliases))
+    return other.renamed(
+        {
+            theirs: own.named[mine]
+            for theirs, mine in pairs
+            if theirs != mine and theirs not in own.named
+        }
+    )
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > 0, below, np.inf)
+
+
+def _cosine(own: Profile, others: Stack, both: _Overlap) -> Floats:
+    return _ratio(both.total(both.mine * both.theirs), own.norm * others.norms)
+
+
+def cosine(own: Profile, others: Stack) -> Floats:
+    """Over full norms, so that a small overlap counts for little without further weighting."""
+    return _cosine(own, others, _overlap(own, others))
+
+
+def weighted_cosine(own: Profile, others: Stack) -> Floats:
+    """Cosine with Herlocker's significance weighting, as in the paper."""
+    both = _overlap(own, others)
+    return _cosine(own, others, both) * np.minimum(both.total() / SIGNIFICANT_OVERLAP, 1)
+
+
+def jaccard(own: Profile, others: Stack) -> Floats:
+    shared = _overlap(own, others).total()
+    return _ratio(shared, len(own) + others.sizes - shared)
+
+
+def _correlation(both: _Overlap) -> Floats:
+    x, y, n = both.mine, both.theirs, both.total()
+    sum_x, sum_y = both.total(x), both.total(y)
+    spread = (n * both.total(x * x) - sum_x**2) * (n * both.total(y * y) - sum_y**2)
+    return _ratio(n * both.total(x * y) - sum_x * sum_y, np.sqrt(np.maximum(spread, 0)))
+
+
+def pearson(own: Profile, others: Stack) -> Floats:
+    """Over the co-rated items; 0 where either side's ratings do not vary."""
+    return _correlation(_overlap(own, others))
+
+
+def spearman(own: Profile, others: Stack) -> Floats:
+    """Pearson over the ranks of the co-rated items, ties sharing their mean rank."""
+    both = _overlap(own, others)
+
+    def ranks(steps: Floats) -> Floats:
+        by_row = both.rows * 256 + steps
+        ordered = np.sort(by_row)
+        doubled = ordered.searchsorted(by_row) + ordered.searchsorted(by_row, "right")
+        return (doubled - 2 * ordered.searchsorted(both.rows * 256)).astype(float)
+
+    return _correlation(both._replace(mine=ranks(both.mine), theirs=ranks(both.theirs)))
+
+
+MEASURES: dict[str, Similarity] = {
+    "cosine": cosine,
+    "weighted-cosine": weighted_cosine,
+    "pearson": pearson,
+    "spearman": spearman,
+    "jaccard": jaccard,
+}
+
+
+def resolve(name: str) -> Similarity:
+    """A measure by name, or `module:function` for a function of two {item: rating} mappings."""
+    if name.lower() in MEASURES:
+        return MEASURES[name.lower()]
+    module, _, attribute = name.partition(":")
+    if not (module and attribute):
+        raise InputError(
+            f"Unknown similarity {name!r}. Use {', '.join(MEASURES)} or module:function."
+        )
+    if "" not in sys.path:
+        sys.path.append("")  # last, so that the working folder shadows nothing
+    try:
+        pairwise = getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise InputError(f"Cannot load the similarity {name}: {error}.") from error
+    return _stacked(name, pairwise)
+
+
+def _stacked(
+    name: str, pairwise: Callable[[Mapping[str, float], Mapping[str, float]], float]
+) -> Similarity:
+    ratings = lru_cache(_REMEMBERED)(lambda profile: MappingProxyType(profile.ratings()))
+
+    def score(own: Profile, other: Profile) -> float:
+        if not (len(own) and len(other)):
+            return 0.0
+        try:
+            value = float(pairwise(ratings(own), ratings(_in_terms_of(own, other))))
+        except Exception as error:
+            raise InputError(f"The similarity {name} failed: {error!r}.") from error
+        return value if math.isfinite(value) else 0.0
+
+    return lambda own, others: np.array([score(own, other) for other in others.profiles])
