@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import dropwhile, islice
+from statistics import mode
 from typing import NamedTuple
 
 from peer.errors import InputError
@@ -44,13 +45,12 @@ class Layout(NamedTuple):
     def columns(self, file: str, **wanted: Names) -> list[int]:
         """The wanted columns, by name or else in order, and then the others that are in use."""
         found = [self.find(names) for names in wanted.values()]
-        # A nameless column under a header is the row number that pandas writes.
-        spare = [
-            column
-            for column in range(self.width)
-            if column not in found
-            and (self.headings[column] if self.headings else _column(self.head, column))
-        ]
+        if self.headings:  # a nameless column is the row number that pandas writes
+            used = [column for column, name in enumerate(self.headings) if name]
+        else:
+            filled = [column for column in range(self.width) if _column(self.head, column)]
+            used = list(range(filled[0], filled[-1] + 1)) if filled else []
+        spare = [column for column in used if column not in found]
         if found.count(None) > len(spare):
             raise InputError(f"{file} needs the columns {' and '.join(wanted)}")
         return [spare.pop(0) if column is None else column for column in found] + spare
@@ -67,15 +67,16 @@ class Layout(NamedTuple):
 
 def layout_of(table: Table) -> Layout:
     rows = list(islice(table.rows(), _HEAD_ROWS))
+    width = len(rows[-1].cells) if rows else 0
     start = _header(rows)
     if start is None:
-        rows = _without_titles(rows)
-        start = 0 if rows and _is_header(rows[0], Layout([], rows[1:], 0)) else None
+        rows = list(dropwhile(lambda row: _is_title(row, table.separator, width), rows))
+        start = 0 if rows and _is_header(rows[0], Layout([], rows[1:], width)) else None
     head = rows if start is None else rows[start + 1 :]
     if not head:
         raise InputError(f"{table.name} has no rows of two or more columns")
     if start is None:
-        return Layout([], head, Counter(len(row.cells) for row in head).most_common(1)[0][0])
+        return Layout([], head, mode(len(row.cells) for row in head))
     header = rows[start]
     headings = [heading(cell) for cell in header.cells]
     for name, count in Counter(headings).items():
@@ -98,18 +99,15 @@ def _header(rows: list[Row]) -> int | None:
     return None
 
 
-def _without_titles(rows: list[Row]) -> list[Row]:
-    """The rows from the first that holds a number or is as full as most."""
-    filled = [sum(map(bool, row.cells)) for row in rows]
-    usual = Counter(count for count in filled if count > 1).most_common(1)
-    for place, row in enumerate(rows if usual else []):
-        if filled[place] == usual[0][0] or any(map(is_number, row.cells)):
-            return rows[place:]
-    return []
+def _is_title(row: Row, separator: str, width: int) -> bool:
+    """Words in one cell or, where spaces cut them up, in another number than the table has."""
+    filled = [cell for cell in row.cells if cell]
+    alone = len(filled) == 1 or (separator == " " and len(row.cells) != width)
+    return alone and not any(map(is_number, filled))
 
 
 def _is_header(row: Row, below: Layout) -> bool:
-    """Words alone, which either name a column or stand above numbers."""
-    return not any(map(is_number, row.cells)) and any(
-        heading(cell) in _KNOWN or below.numeric(column) for column, cell in enumerate(row.cells)
-    )
+    """Words that name a column, or stand above numeric ids. Above a rating, one may be a slip."""
+    if any(map(is_number, row.cells)):
+        return False
+    return below.numeric(0) or below.numeric(1) or not _KNOWN.isdisjoint(map(heading, row.cells))

@@ -3,6 +3,7 @@
 import csv
 import re
 import struct
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -26,6 +27,7 @@ UNRATED = (LIKED + MAX_RATING) / 2
 
 _BATCH = 256  # few enough that the garbage collector sleeps and the rows stay in the CPU's cache
 _NOT_A_VALUE = re.compile(r"time|date|year|^ts$|id$|index|^unnamed|(created|updated|rated)at")
+_MISSING = re.compile(r"|NaN|NULL|n/a|#?N/A|#(DIV/0|REF|VALUE)!")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -57,14 +59,17 @@ def read_ratings(
 
 
 def checked_id(cell: str, kind: str) -> str:
-    if not (cell := cell.strip()):
+    """The id as the data set writes it, but for what saving a table does to ids."""
+    cell = unicodedata.normalize("NFC", cell.strip())
+    if _MISSING.fullmatch(cell):
         raise ValueError(f"the {kind} is missing")
+    if cell.removesuffix(".0").isdecimal():
+        cell = cell.removesuffix(".0")
     try:
         return msgspec.convert(cell, ItemId)
     except msgspec.ValidationError:
         raise ValueError(
-            f"the {kind} {cell[:40]!r} has control characters, or more than {MAX_ITEM_LENGTH}"
-            " characters"
+            f"the {kind} {cell[:40]!r} is not one line of at most {MAX_ITEM_LENGTH} characters"
         ) from None
 
 

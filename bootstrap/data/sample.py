@@ -14,14 +14,12 @@ RATERS = 400
 
 # Tastes that go together. Raters take turns, so that even two dozen have neighbours.
 CIRCLES = (
-    ("scifi", "action", "fantasy"),
-    ("romance", "musical", "comedy"),
-    ("crime", "thriller", "history"),
-    ("arthouse", "classic", "indie"),
-    ("family", "anime", "fantasy"),
-    ("horror", "thriller", "scifi"),
+    ("scifi", "action", "fantasy", "anime"),
+    ("romance", "comedy", "musical", "family"),
+    ("crime", "thriller", "horror"),
+    ("arthouse", "classic", "indie", "history"),
 )
-TASTES = sorted({taste for circle in CIRCLES for taste in circle})
+TASTES = [taste for circle in CIRCLES for taste in circle]
 
 _SEED = 2006
 _FEWEST, _MOST = 25, 90
@@ -53,7 +51,7 @@ def _rate(rater: int, appeal: Floats, fame: Floats) -> dict[int, float]:
     circle = [TASTES.index(taste) for taste in CIRCLES[rater % len(CIRCLES)]]
     liking = np.zeros(len(TASTES))
     liking[rng.integers(len(TASTES))] = 0.5  # a sideline, which links the circles
-    liking[circle] = rng.uniform([0.9, 0.6, 0.3], [1.0, 1.0, 0.9])
+    liking[circle] = rng.permutation([1.0, 0.9, 0.7, 0.5][: len(circle)])
     fit = np.minimum(appeal @ liking, 1)
 
     # People watch what suits them and what is famous, and then rate mostly by the first.
