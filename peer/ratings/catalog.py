@@ -21,7 +21,7 @@ class Catalog:
     """Immutable. Its indexes are built when first needed: most peers only ever look up titles."""
 
     def __init__(self, items: Iterable[Described] = ()) -> None:
-        # One string per item takes under half the memory of its tuples. No alias has a control code.
+        # One string per item is far smaller than its tuples. No alias holds a control code.
         self._packed = {
             item: "\1".join(aliases[: limits.MAX_ALIASES]) + "\0" + title[: limits.MAX_TITLE_LENGTH]
             for item, title, aliases in items
@@ -56,7 +56,7 @@ class Catalog:
         return Described(item, title, tuple(aliases.split("\1")) if aliases else ())
 
     def get(self, item: str) -> Described | None:
-        return self[item] if item in self else None
+        return self[item] if item in self._packed else None
 
     def title(self, item: str) -> str | None:
         """As the data set wrote it."""

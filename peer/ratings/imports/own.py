@@ -1,0 +1,93 @@
+"""Swarmix's own formats: its export, and a log of visits. One bad row refuses the file."""
+
+import msgspec
+
+from peer.profile import Described
+from peer.ratings.export import VISIT, read_list, read_text
+from peer.ratings.imports import dates
+from peer.ratings.imports.sheet import Reading, Record, Sheet
+from peer.ratings.interest import MAX_VISITS, Visit
+from peer.ratings.marks import Mark
+from peer.ratings.tables import number
+
+TIME_COLUMNS = ("time", "timestamp", "date")
+_VISIT_NUMBERS = {
+    "seconds": ("seconds", "secondsspent"),
+    "size": ("size",),
+    "links_followed": ("linksfollowed",),
+    "links_offered": ("linksoffered",),
+}
+_FAVORITE_COLUMNS = ("favorite", "favourite")
+VISIT_COLUMNS = {*_FAVORITE_COLUMNS, *(c for cs in _VISIT_NUMBERS.values() for c in cs)}
+_YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0", "")
+
+
+def events(sheet: Sheet) -> Reading:
+    return Reading("events", visits=_visits(sheet, sheet.records, escaped=False))
+
+
+def exported(sheet: Sheet) -> Reading:
+    visits = [record for record in sheet.records if record.get("state").lower() == VISIT]
+    reading = Reading("swarmix", visits=_visits(sheet, visits, escaped=True))
+    for record in sheet.records:
+        try:
+            naming = read_text(record.get("item")), read_text(record.get("title"))
+            known = msgspec.convert((*naming, read_list(record.get("aliases"))), Described)
+            if record.get("state").lower() == VISIT:
+                reading.visited[known.item] = known
+            else:
+                reading.marks.append(_mark(known, record))
+        except ValueError as error:
+            raise sheet.error(record.line, error) from None
+    return reading
+
+
+def _mark(known: Described, record: Record) -> Mark:
+    fields = known._asdict() | {
+        "value": number(record.get("rating")) if record.get("rating") else None,
+        "state": record.get("state").lower(),
+        "private": _flag(record.get("private")),
+        "candidates": read_list(record.get("candidates")),
+        "settled": _flag(record.get("settled")),
+    }
+    mark = msgspec.convert(fields, Mark)
+    if (mark.value is None) == (mark.state == "rated"):
+        raise ValueError("a row must have a rating exactly when its state is `rated`")
+    return mark
+
+
+def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit]:
+    if len(records) > MAX_VISITS:
+        raise sheet.error(records[MAX_VISITS].line, f"a log holds at most {MAX_VISITS:,} visits")
+    cells = [(record.line, record.get(*TIME_COLUMNS)) for record in records]
+    try:
+        readings = dates.readings(cells)
+    except ValueError as error:
+        raise sheet.error(*error.args) from None
+    visits = []
+    for record, time, other in zip(records, readings[0], readings[-1], strict=True):
+        try:
+            if time != other:
+                raise ValueError(dates.ambiguity(record.get(*TIME_COLUMNS)))
+            item = read_text(record.get("item")) if escaped else record.get("item", "itemid")
+            fields = {"item": item, "time": time, "favorite": _flag(record.get(*_FAVORITE_COLUMNS))}
+            for field, columns in _VISIT_NUMBERS.items():
+                if cell := record.get(*columns):
+                    fields[field] = number(cell) if escaped else _amount(cell)
+            visits.append(msgspec.convert(fields, Visit, strict=False))
+        except ValueError as error:
+            raise sheet.error(record.line, error) from None
+    return list(dict.fromkeys(visits))
+
+
+def _amount(cell: str) -> float:
+    units, _, rest = cell.partition(",")
+    if len(rest) == 3 and len(units) <= 3 and units != "0":
+        raise ValueError(f"{cell!r} is ambiguous: write numbers without thousands separators")
+    return number(cell)
+
+
+def _flag(cell: str) -> bool:
+    if cell.lower() not in _YES + _NO:
+        raise ValueError(f"{cell[:40]!r} is neither true nor false")
+    return cell.lower() in _YES
