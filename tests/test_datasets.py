@@ -79,6 +79,13 @@ def test_tables_as_people_save_them(read, text):
     assert everything(data) == RATINGS
 
 
+@pytest.mark.parametrize("last", ["9,1,4", '"9","1","4"', "\r\n,,\r\n9,1,4,"])
+def test_a_long_table_reads_the_same_whether_or_not_it_stays_plain(read, last):
+    data = read("".join(f"{n % 9},{n},3\r\n" for n in range(20_000)) + last)
+    expected = {str(user): dict.fromkeys(map(str, range(user, 20_000, 9)), 3) for user in range(9)}
+    assert everything(data) == expected | {"9": {"1": 4}}
+
+
 def test_ids_are_kept_and_names_stay_in_order_of_appearance(read):
     data = read("zoë,007,4\nann,7,3\nzoe\u0308,7,1\n")
     assert list(everything(data).items()) == [("zoë", {"007": 4, "7": 1}), ("ann", {"7": 3})]
@@ -107,6 +114,7 @@ def test_counts_map_by_each_users_own_range_and_zero_is_no_vote(read):
         ("a,x,n/a\nb,x,4\nc,x,3\n", {}, "line 1: 'n/a' is not a number"),
         ("a,x\nb,x,4\nc,x,3\n", {}, "line 1: the rating is missing"),
         ("1,1,4\nNaN,2,4\n", {}, "line 2: the user is missing"),
+        ("1,1,4\n1,2,4\n1,3\n4,1,4,4\n", {}, "line 3: the rating is missing"),
         ("1,,4\n2,,4\n", {}, "line 1: the item is missing"),
         ("user,item,rating\n1,1,3,5\n", {}, "line 2: 4 cells where 3"),
         ("1,1,4\n" * 99 + '1,"2,4\n1,3,4\n', {}, "line 100: a quote"),

@@ -1,14 +1,13 @@
 """Reads a user, item[, rating] table, and turns its values into stars."""
 
-import csv
 import re
 import struct
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
-from typing import Any, NoReturn
+from itertools import dropwhile
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,7 +24,6 @@ MAX_LINES = 40_000_000
 LIKED = 3.0  # the fewest stars that vote for an item
 UNRATED = (LIKED + MAX_RATING) / 2
 
-_BATCH = 256  # few enough that the garbage collector sleeps and the rows stay in the CPU's cache
 _NOT_A_VALUE = re.compile(r"time|date|year|^ts$|id$|index|^unnamed|(created|updated|rated)at")
 _MISSING = re.compile(r"|NaN|NULL|n/a|#?N/A|#(DIV/0|REF|VALUE)!")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -34,6 +32,8 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 def read_ratings(
     table: Table, name: str, scale: tuple[float, float] | None, counts: bool
 ) -> Dataset:
+    if table.lines > MAX_LINES:
+        raise InputError(f"{table.name} has more than {MAX_LINES:,} lines, the limit")
     layout = layout_of(table)
     user, item, value = _columns(layout, table.name)
     if value is None and (scale or counts):
@@ -102,41 +102,22 @@ class _Column(dict[str, bytes]):
 
 
 def _parse(table: Table, layout: Layout, columns: list[_Column]) -> list[NDArray[Any]]:
-    reader = table.records()
-    while reader.line_num < layout.head[0].line - 1:
-        next(reader)
+    first = layout.head[0].line
     try:
-        while batch := list(islice(reader, _BATCH)):
+        for batch in table.columns(first, layout.width):
+            for column in columns:
+                column.packed += b"".join(map(column.__getitem__, batch[column.place]))
+    except ValueError:  # quoted, ragged or faulty: start again, row by row
+        for column in columns:
+            column.packed.clear()
+        for line, cells in dropwhile(lambda row: row.line < first, table.rows()):
             try:
-                parsed = _parse_batch(batch, layout.width, columns)
-            except ValueError:  # perhaps only blank or ragged rows
-                batch = [layout.fitted(cells) for cells in batch if "".join(cells).strip()]
-                parsed = _parse_batch(batch, layout.width, columns)
-            for column, packed in zip(columns, parsed, strict=True):
-                column.packed += packed
-            if reader.line_num > MAX_LINES:
-                raise InputError(f"{table.name} has more than {MAX_LINES:,} lines, the limit")
-    except (ValueError, csv.Error):
-        _blame(table, layout, columns)
-    return [np.frombuffer(column.packed, column.kind) for column in columns]
-
-
-def _parse_batch(batch: list[list[str]], width: int, columns: list[_Column]) -> list[bytes]:
-    cells = list(zip(*batch, strict=True)) if batch else [()] * width
-    if len(cells) != width:
-        raise ValueError("rows of another width")
-    return [b"".join(map(column.__getitem__, cells[column.place])) for column in columns]
-
-
-def _blame(table: Table, layout: Layout, columns: list[_Column]) -> NoReturn:
-    """Reads again, this time counting lines, to name the first bad row."""
-    for line, cells in table.rows():
-        if line >= layout.head[0].line:
-            try:
-                _parse_batch([layout.fitted(cells)], layout.width, columns)
+                cells = layout.fitted(cells)
+                for column in columns:
+                    column.packed += column[cells[column.place]]
             except ValueError as error:
                 raise InputError(f"{table.name}, line {line}: {error}") from None
-    raise AssertionError("the two readings disagree")
+    return [np.frombuffer(column.packed, column.kind) for column in columns]
 
 
 def _value(cell: str) -> float:

@@ -8,12 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from peer.errors import InputError
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _SEPARATORS = ("::", "\t", ";", ",", "|")  # a tie goes to the earlier
 _UNIT = "\x1f"  # stands in for "::", since csv wants a single character
@@ -85,9 +82,20 @@ class Table:
         self._start = declared.end() if declared else 0
         self.separator = declared[1] if declared else _separator(self._text[:_BLOCK])
 
+    @property
+    def lines(self) -> int:
+        return self._text.count("\n") or self._text.count("\r")
+
     def rows(self) -> Iterator[Row]:
         """The rows that hold something, stripped, each with the line on which it starts."""
-        reader = self.records()
+        blocks = (io.StringIO(block, newline="") for block in self._for_csv())
+        reader = csv.reader(
+            chain.from_iterable(blocks),
+            delimiter=self.separator.replace("::", _UNIT),
+            quoting=csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
         line = 1
         try:
             for record in reader:
@@ -100,16 +108,23 @@ class Table:
                 f"{self.name}, line {line}: a quote is left open, or a cell is too long ({error})"
             ) from None
 
-    def records(self) -> "Reader":
-        """Bare cells, for speed: blank rows stay, and a fault is a csv.Error that `rows` names."""
-        lines = chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks())
-        return csv.reader(
-            lines,
-            delimiter=self.separator.replace("::", _UNIT),
-            quoting=csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            strict=True,
-        )
+    def columns(self, line: int, width: int) -> Iterator[list[list[str]]]:
+        """Unstripped cells from a line on, by column and in batches: much faster than `rows`.
+
+        Only for plain tables. Quotes, or a line of another width, are a ValueError.
+        """
+        above = islice(_LINE_END.finditer(self._text), line - 1)
+        start = max((line_end.end() for line_end in above), default=0)
+        cut = self.separator
+        for block in self._blocks(start):
+            if "\r" in block:
+                block = block.replace("\r\n", "\n").replace("\r", "\n")
+            block = block.strip("\n") + "\n"
+            cells = block.replace("\n", f"{cut}\n{cut}").split(cut)[:-1]
+            even = cells[width :: width + 1] == ["\n"] * block.count("\n")
+            if not even or '"' in block or (cut == " " and "" in cells):
+                raise ValueError("not a plain table")
+            yield [cells[column :: width + 1] for column in range(width)]
 
     def _quoted(self) -> bool:
         """Spreadsheets quote cells. Database dumps do not, and hold `"Weird Al" Yankovic`."""
@@ -119,15 +134,19 @@ class Table:
         stray = rf'(?<![^{edge}])"(?!(?:[^"]|"")*+" *(?![^{edge}]))'
         return '"' not in self._text or not re.search(stray, self._text)
 
-    def _blocks(self) -> Iterator[str]:
-        """Whole lines, a few at a time: StringIO takes four bytes for each character."""
-        text, start = self._text, self._start
+    def _for_csv(self) -> Iterator[str]:
+        """Blocks without what csv cannot take: spaces after a closing quote, and `::`."""
         padding = re.compile(rf'" +(?![^{re.escape(self.separator.strip(" "))}\r\n])')
-        while start < len(text):
-            line_end = _LINE_END.search(text, start + _BLOCK)
-            end = line_end.end() if line_end else len(text)
-            block = padding.sub('"', text[start:end])
+        for block in self._blocks(self._start):
+            block = padding.sub('"', block)
             yield block.replace("::", _UNIT) if self.separator == "::" else block
+
+    def _blocks(self, start: int) -> Iterator[str]:
+        """Whole lines, a few at a time, so that memory stays near the size of the text."""
+        while start < len(self._text):
+            line_end = _LINE_END.search(self._text, start + _BLOCK)
+            end = line_end.end() if line_end else len(self._text)
+            yield self._text[start:end]
             start = end
 
 
