@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
 from peer.profile import Described
@@ -41,6 +42,7 @@ def export(
     for visit in visits:
         known = catalog.get(visit.item) if catalog and visit.item not in marks else None
         details = {column: getattr(visit, column) for column in _VISIT_COLUMNS}
+        details["time"] = datetime.fromtimestamp(visit.timestamp, UTC).isoformat()
         writer.writerow(_naming(known or Described(visit.item)) | {"state": VISIT} | details)
     return out.getvalue().encode()
 

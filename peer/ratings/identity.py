@@ -105,5 +105,5 @@ def same_meaning(old: Described, new: Described) -> bool:
     if any(a == b for a, b in pairs):
         return near(year, other, within=5)
     return near(year, other) and any(
-        a in b or b in a or SequenceMatcher(None, a, b).ratio() >= 0.7 for a, b in pairs
+        a in b or b in a or SequenceMatcher(None, a, b).ratio() >= 0.8 for a, b in pairs
     )

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from peer.profile import Described
 from peer.ratings import identity, titles
 
+_TELLING_LENGTH = 8  # a shorter key turns up inside other titles by chance
+
 
 class Evidence(IntEnum):
     """Why items matched, strongest first."""
@@ -42,6 +44,7 @@ class MatchIndex:
         self._by_id: dict[str, list[_Entry]] = defaultdict(list)
         self._by_key: dict[str, list[_Entry]] = defaultdict(list)
         self._by_short_key: dict[str, list[_Entry]] = defaultdict(list)
+        self._by_year: dict[int | None, list[tuple[str, _Entry]]] = defaultdict(list)
         for item, title, aliases in items:
             names, year = titles.parse(title)
             entry = _Entry(item, year, names[0] if names else "", aliases)
@@ -49,6 +52,7 @@ class MatchIndex:
                 self._by_id[alias].append(entry)
             for key in {*map(titles.key, names), *(key for key, _ in identity.keys_in(aliases))}:
                 self._by_key[key].append(entry)
+                self._by_year[year].append((key, entry))
             for key in {key for name in names for key in titles.short_keys(name)}:
                 self._by_short_key[key].append(entry)
 
@@ -82,16 +86,26 @@ class MatchIndex:
                     spelled = titles.words(names[0])
                     yield Evidence.TITLE, [e for e in dated if titles.words(e.name) == spelled]
                 yield Evidence.TITLE, dated
-        short_keys = [key for name in names for key in titles.short_keys(name)]
         longer = [entry for key in keys for entry in self._by_short_key.get(key, ())]
-        shorter = [entry for key in short_keys for entry in self._by_key.get(key, ())]
+        shorter = self._cut_from(filter(titles.may_be_cut, names))
         cut = [entry for entry in longer + shorter if year and entry.year == year]
         for entries in alike:
             if close := [entry for entry in entries if identity.near(year, entry.year)]:
                 yield Evidence.NEAR_YEAR, close + cut
         yield Evidence.SHORT_TITLE, cut
         doubtful = [e for entries in alike for e in entries if identity.near(year, e.year, 2)]
-        yield Evidence.DOUBTFUL, doubtful + [e for e in longer if identity.near(year, e.year)]
+        doubtful += [entry for entry in longer if identity.near(year, entry.year)]
+        if year:
+            doubtful += [entry for entry in self._cut_from(names) if entry.year == year]
+            for key in keys:  # `Vacation` in `National Lampoon's Vacation`
+                if len(key) >= _TELLING_LENGTH:
+                    doubtful += [e for whole, e in self._by_year.get(year, ()) if key in whole]
+        yield Evidence.DOUBTFUL, doubtful
+
+    def _cut_from(self, names: Iterable[str]) -> list[_Entry]:
+        """The items whose whole name is a prefix or subtitle of one of these."""
+        keys = (key for name in names for key in titles.short_keys(name))
+        return [entry for key in keys for entry in self._by_key.get(key, ())]
 
 
 def _same_medium(book: bool, entry: _Entry) -> bool:

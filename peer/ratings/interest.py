@@ -31,7 +31,7 @@ class Visit(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     favourite: bool = False
 
     def __post_init__(self) -> None:
-        force_setattr(self, "time", self.timestamp)
+        force_setattr(self, "time", round(self.timestamp, 6))  # all that a date can hold
         force_setattr(self, "favorite", self.favorite or self.favourite)
         force_setattr(self, "favourite", False)
         if not 0 <= self.timestamp <= _YEAR_2100:

@@ -26,13 +26,21 @@ def outside(text: str) -> Described:
 def find(
     text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
 ) -> list[Described]:
-    """The item that an id or a whole title names, or else the candidates, best first."""
-    text = text.strip()
-    if text in catalog:
-        return [catalog[text]]
+    """The items that the text names or, failing those, the ones that it resembles."""
     others = _beyond(catalog, marks, heard_of)
-    if text in others:
-        return [others[text]]
+    return _named(text.strip(), catalog, others) or _search(text, catalog, others, _CANDIDATES)
+
+
+def named(
+    text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
+) -> list[Described]:
+    """The items that an id or a whole title names. Just one is safe to rate without asking."""
+    return _named(text.strip(), catalog, _beyond(catalog, marks, heard_of))
+
+
+def _named(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
+    if known := catalog.get(text) or others.get(text):
+        return [known]
     index = MatchIndex(others.values())
     queries = [Described("", "", (text,)), Described("", text)]
     if dated := _BARE_YEAR.fullmatch(text):
@@ -42,8 +50,14 @@ def find(
         best = min(match.evidence for match in matches)
         if best < Evidence.DOUBTFUL:
             items = [item for match in matches if match.evidence == best for item in match.items]
-            return [others.get(item) or catalog[item] for item in items]
-    return _search(text, catalog, others, _CANDIDATES)
+            found = [others.get(item) or catalog[item] for item in items]
+            typed = _spelling(query.title)  # `heat` is not `The Heat`, if there is a `Heat`
+            return [known for known in found if _spelling(known.title) == typed] or found
+    return []
+
+
+def _spelling(title: str) -> list[str]:
+    return titles.words(" ".join(titles.parse(title).names[:1]))
 
 
 def search(

@@ -12,6 +12,7 @@ _TRAILING_ARTICLE = re.compile(
     re.IGNORECASE,
 )
 _SUBTITLE = re.compile(r",? or[:,] |: | [-–—] ")
+_SAME_WORK = re.compile(r" or[:,] |: (episode|chapter) \w+ [-–—] |: the movie$", re.IGNORECASE)
 _ACCENTS = re.compile("[\u0300-\u036f'’`]")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+")  # with vowel signs
 _LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
@@ -78,6 +79,11 @@ def short_keys(name: str) -> list[str]:
     if len(others) > 1:
         shorter += [f"{first} {others[-1]}", f"{first} {others[0]}", " ".join(others)]
     return [key(short) for short in shorter]
+
+
+def may_be_cut(name: str) -> bool:
+    """`Birdman or: ...` is `Birdman`, whereas `Frozen: The Making Of` is a film of its own."""
+    return bool(_SAME_WORK.search(name))
 
 
 def dated(name: str, year: int | str | None) -> str:

@@ -1,0 +1,67 @@
+from peer.profile import Profile, key_of
+from peer.ratings.aliases import unify
+from peer.ratings.catalog import Catalog
+from peer.ratings.identity import describe
+from peer.ratings.marks import Mark
+from tests.films import CATALOG, by_item, outside_mark
+
+TYPED = describe("Dune (2021)")
+BOTH = describe("Dune (2021)", ["imdb:tt1160419"])
+RENAMED = describe("Dune: Part One (2021)", ["imdb:tt1160419", "tmdb:438631"])
+NUMBERED = describe("", ["tmdb:438631"])
+
+
+def neighbours(*items):
+    return [Profile.of({known.item: 4}, [known]) for known in items]
+
+
+def names(unified):
+    return [item for profile in unified.profiles for item in profile.ratings()]
+
+
+def test_profiles_without_aliases_are_left_alone():
+    profiles = [Profile.of({"1": 4, "foo": 3})]
+    marks = by_item(outside_mark("Emma (1996)", 3, candidates=("838", "26958")))
+    unified = unify(marks, profiles, CATALOG)
+    assert unified.profiles[0] is profiles[0]
+    assert unified.excluded == {"838", "26958"}
+    assert unified.described[key_of("foo")].item == "foo"
+
+
+def test_shared_aliases_chain_in_any_order():
+    for order in ((TYPED, BOTH, RENAMED, NUMBERED), (NUMBERED, TYPED, RENAMED, BOTH)):
+        unified = unify({}, neighbours(*order), Catalog())
+        assert names(unified) == ["imdb:tt1160419"] * 4
+        assert unified.described[key_of("imdb:tt1160419")].title == "Dune (2021)"
+
+
+def test_the_catalogs_id_comes_first_and_then_the_owners():
+    marks = by_item(outside_mark("Dune (2021)", 5))
+    unified = unify(marks, neighbours(BOTH, describe("The Matrix (1999)")), CATALOG)
+    assert names(unified) == ["title:dune:2021", "2571"]
+    assert unified.excluded == set()
+
+
+def test_different_outside_ids_never_merge_even_through_a_third():
+    namesake = describe("Dune (2021)", ["imdb:tt0000002"])
+    first, _, last = names(unify({}, neighbours(BOTH, TYPED, namesake), CATALOG))
+    assert (first, last) == (BOTH.item, namesake.item)
+
+
+def test_what_the_owner_has_probably_seen_is_excluded():
+    marks = by_item(outside_mark("Dune (2021)", 5), Mark("838", 4))
+    probable = [describe("Dune (2022)"), describe("Dune"), describe("Emma (1996)")]
+    unified = unify(marks, neighbours(*probable, describe("Dune (2031)")), CATALOG)
+    assert unified.excluded == {known.item for known in probable}
+
+
+def test_a_catalog_film_that_a_neighbour_links_to_the_owners_mark_is_excluded():
+    marks = by_item(outside_mark("Le ali della libertà (1994)", 5))
+    linked = describe("Le ali della libertà (1994)", ["imdb:tt0111161"])
+    unified = unify(marks, neighbours(linked), CATALOG)
+    assert names(unified) == ["318"] and unified.excluded == {"318"}
+
+
+def test_editions_of_one_book_are_one_item():
+    editions = [describe("Emma", [f"goodreads:{n}", "book:emma:janeausten"]) for n in (1, 2)]
+    assert names(unify({}, neighbours(*editions), CATALOG)) == ["goodreads:1"] * 2
