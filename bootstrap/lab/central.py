@@ -1,0 +1,100 @@
+"""What a server that knows everyone would answer: the yardstick for a swarm."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bootstrap.data.dataset import Dataset
+from peer.gossip.settings import Settings
+from peer.profile import Stack, key_of
+from peer.recommend.communities import Communities
+from peer.recommend.evidence import Evidence, Neighbor, Scores, top
+from peer.recommend.methods import METHODS, Method
+from peer.recommend.similarity import resolve
+
+TOP_N = 10
+
+Hidden = Sequence[tuple[str, float] | None]
+
+
+class Central:
+    """Exact nearest neighbours, by the same similarity and the same recommenders as the peers."""
+
+    def __init__(self, train: Dataset, settings: Settings, hidden: Hidden | None = None) -> None:
+        self.settings = settings
+        self.profiles = train.profiles()
+        self.hidden = hidden or [None] * len(self.profiles)
+        self.tested = [user for user, item in enumerate(self.hidden) if item]
+        self._items = {key_of(item): item for item in train.items}
+        self.nearest: list[list[tuple[int, float]]] = []  # as many as a cache holds, best first
+        self._owed: list[int] = []
+        self._true: list[frozenset[int]] = []
+        similarity, self._everyone = resolve(settings.similarity), Stack(self.profiles)
+        rated = train.matrix().astype(bool)
+        raters = rated.T.tocsr()
+        for user, profile in enumerate(self.profiles):
+            scores = similarity(profile, self._everyone)
+            scores[user] = -np.inf
+            count = min(settings.cache, len(scores) - 1)
+            best = np.argpartition(-scores, count)[:count]
+            best = best[np.lexsort((best, -scores[best]))]
+            self.nearest.append(list(zip(best.tolist(), scores[best].tolist(), strict=True)))
+            sharing = (rated[[user]] @ raters).indices
+            sharing = sharing[sharing != user]
+            owed = min(settings.neighbors, len(sharing))
+            least = np.partition(scores[sharing], -owed)[-owed] if owed else np.inf
+            self._owed.append(owed)
+            self._true.append(frozenset(sharing[scores[sharing] >= least].tolist()))
+
+    def recall(self, user: int, voters: Iterable[int]) -> float:
+        """The share of the true nearest that are among the voters.
+
+        A tie with the last counts. Users who share no item are not owed, and with nobody owed
+        this is NaN.
+        """
+        owed = self._owed[user]
+        return min(len(self._true[user].intersection(voters)) / owed, 1.0) if owed else np.nan
+
+    def evidence(self, user: int, held: Iterable[tuple[int, float]]) -> Evidence:
+        own, settings = self.profiles[user], self.settings
+        neighbors = [Neighbor(str(other), self.profiles[other], score) for other, score in held]
+        return Evidence(own, own, own.keys, neighbors, settings.neighbors, settings.liked)
+
+    def is_hit(self, user: int, items: Iterable[str]) -> bool:
+        hidden = self.hidden[user]
+        return hidden is not None and hidden[0] in items
+
+    def _hits(self, user: int, scores: Scores) -> bool:
+        best = top(scores, self.profiles[user].keys, TOP_N, self._items.__getitem__)
+        return self.is_hit(user, [self._items[key] for key, _ in best])
+
+    def hit(
+        self,
+        user: int,
+        held: Iterable[tuple[int, float]],
+        method: Method = "most-frequent",
+        communities: Communities | None = None,
+    ) -> bool:
+        """Whether a user who holds these neighbours is recommended their hidden item."""
+        return self._hits(user, METHODS[method](self.evidence(user, held), communities))
+
+    def hit_rate(
+        self, method: Method = "most-frequent", communities: Communities | None = None
+    ) -> float:
+        return mean([self.hit(u, self.nearest[u], method, communities) for u in self.tested])
+
+    def popular_hit_rate(self) -> float:
+        keys, counts = np.unique(self._everyone.keys, return_counts=True)
+        return mean([self._hits(user, Scores(keys, counts.astype(float))) for user in self.tested])
+
+    @cached_property
+    def similarity(self) -> float:
+        voters = self.settings.neighbors
+        return mean([mean([score for _, score in best[:voters]]) for best in self.nearest])
+
+
+def mean(values: Iterable[float]) -> float:
+    """Of the values that are numbers, and 0 of none."""
+    known = [value for value in values if value == value]
+    return float(sum(known) / len(known)) if known else 0.0

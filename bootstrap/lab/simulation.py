@@ -1,0 +1,123 @@
+"""One trial: hide a rating of each user's, let the swarm gossip, and measure every cycle."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from bootstrap.data.dataset import Dataset
+from bootstrap.frac.build import build
+from bootstrap.lab.central import Central, mean
+from bootstrap.lab.network import Network
+from peer.gossip.settings import Settings
+from peer.recommend.methods import Method
+
+DOWNTIME = 20  # cycles that a peer stays away when churn takes it
+
+
+@dataclass(frozen=True)
+class Faults:
+    loss: float = 0.0  # the chance that a message is lost
+    churn: float = 0.0  # the share of peers that leave each cycle, to come back blank
+    split: tuple[int, int] | None = None  # two halves, from the first cycle until the second
+    fail: tuple[float, int] | None = None  # this share of the peers dies after this cycle
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings = field(default_factory=Settings)
+    vicinity: int = 0  # that baseline's gossip length, or 0 for the product's own protocols
+    method: Method = "most-frequent"
+    faults: Faults = Faults()
+
+
+class Cycle(NamedTuple):
+    """Means over the peers that are online."""
+
+    cycle: int
+    similarity: float
+    recall: float
+    hit_rate: float
+    bytes_per_peer: float
+    online: float
+
+
+class _Standing(NamedTuple):
+    seen: object  # what the rest was worked out from
+    similarity: float
+    recall: float
+    hit: float  # NaN for a user with nothing hidden
+
+
+class Simulation:
+    def __init__(self, data: Dataset, experiment: Experiment, seed: int) -> None:
+        self.experiment = experiment
+        self.train, hidden = data.all_but_one(np.random.default_rng(seed))
+        self.central = Central(self.train, experiment.settings, hidden)
+        self.communities = None if experiment.method == "most-frequent" else build(self.train)
+        self.network = Network(
+            self.central.profiles, experiment.settings, seed, vicinity=experiment.vicinity
+        )
+        self.network.loss = experiment.faults.loss
+        self.cycle = 0
+        self._away: deque[list[int]] = deque()
+        self._standings: dict[int, _Standing] = {}
+
+    def step(self) -> Cycle:
+        network = self.network
+        self._disturb()
+        self.cycle += 1
+        before = network.bytes
+        network.run()
+        standings = [self.standing(peer) for peer in sorted(network.online)]
+        return Cycle(
+            self.cycle,
+            mean(standing.similarity for standing in standings),
+            mean(standing.recall for standing in standings),
+            mean(standing.hit for standing in standings),
+            (network.bytes - before) / max(len(standings), 1),
+            len(standings),
+        )
+
+    def held(self, peer: int) -> list[tuple[int, float]]:
+        """Who is in a peer's cache and how similar, best first."""
+        peer_of = self.network.peer_of
+        return [(peer_of[entry.item.id], entry.similarity) for entry in self.network.held(peer)]
+
+    def standing(self, peer: int) -> _Standing:
+        held, method = self.held(peer), self.experiment.method
+        voters = held[: self.experiment.settings.neighbors]
+        seen = {"most-frequent": voters, "ridge": held, "community": None}[method]
+        last = self._standings.get(peer)
+        if last and last.seen == seen:
+            hit = last.hit
+        elif self.central.hidden[peer]:
+            hit = self.central.hit(peer, held, method, self.communities)
+        else:
+            hit = np.nan
+        recall = self.central.recall(peer, [other for other, _ in voters])
+        self._standings[peer] = _Standing(seen, mean([score for _, score in voters]), recall, hit)
+        return self._standings[peer]
+
+    def _disturb(self) -> None:
+        network, faults = self.network, self.experiment.faults
+        everyone = range(len(network.nodes))
+        if faults.split and self.cycle == faults.split[0]:
+            network.cut = set(network.rng.sample(everyone, len(everyone) // 2))
+        if faults.split and self.cycle == faults.split[1]:
+            network.cut = set()
+        if faults.fail and self.cycle == faults.fail[1]:
+            self.kill(faults.fail[0])
+        if faults.churn:
+            self._away.append(self.kill(faults.churn))
+            for peer in self._away.popleft() if len(self._away) > DOWNTIME else ():
+                network.reinstall(peer, network.rng.choice(sorted(network.online) or [peer]))
+
+    def kill(self, share: float) -> list[int]:
+        """Take a share of the online peers offline, without a word."""
+        network = self.network
+        count = int(share * len(network.online) + network.rng.random())
+        dead = network.rng.sample(sorted(network.online), min(count, len(network.online)))
+        network.online.difference_update(dead)
+        return dead

@@ -1,0 +1,59 @@
+"""Newscast keeps the freshest contacts: a small random view of the swarm.
+
+It lets newcomers in, leads out of local optima and heals splits. Contacts are unsigned, since
+dialling one is the proof: only a member can answer.
+"""
+
+from collections.abc import Iterable
+from random import Random
+from typing import NamedTuple
+
+from peer.gossip.address import LOCAL, may_dial
+from peer.gossip.entry import LIFETIME
+from peer.gossip.gep3 import Gep3
+from peer.gossip.wire import Contact
+
+VIEW = 20
+SENT = 3
+
+
+class Sighting(NamedTuple):
+    address: str
+    born: float
+    local: bool  # heard from this machine, so it may be a loopback address
+
+
+class Newscast(Gep3[str, Sighting]):
+    def __init__(self, rng: Random) -> None:
+        super().__init__(VIEW)
+        self._rng = rng
+
+    def identify(self, data: Sighting) -> str:
+        return data.address
+
+    def supersedes(self, new: Sighting, old: Sighting) -> bool:
+        return new.born > old.born
+
+    def utility(self, data: Sighting) -> float:
+        return data.born
+
+    def push(self, own_address: str, now: float) -> list[Contact]:
+        chosen = self._rng.sample(list(self.cache.values()), min(SENT - 1, len(self.cache)))
+        contacts = [Contact(seen.address, max(0, round(now - seen.born))) for seen in chosen]
+        return [Contact(own_address, 0), *contacts] if own_address else contacts
+
+    def pull(self, contacts: Iterable[Contact], own_address: str, host: int, now: float) -> None:
+        local = host == LOCAL
+        heard = [
+            Sighting(address, now - age, local)
+            for address, age in contacts
+            if address != own_address and age < LIFETIME and may_dial(address, local=local)
+        ]
+        if heard:
+            self.absorb(heard[:SENT])  # so that one message cannot replace the view
+
+    def shift(self, seconds: float) -> None:
+        self.cache = {a: seen._replace(born=seen.born + seconds) for a, seen in self.cache.items()}
+
+    def forget(self, address: str) -> None:
+        self.cache.pop(address, None)

@@ -1,0 +1,279 @@
+"""A peer's whole part in the protocol: messages and the time go in, and messages come out.
+
+One exchange carries all three GEP3 instances. The caller, daemon or simulator, does the rest:
+
+    exchange = a.start(now)
+    while exchange.request:
+        a.resume(exchange, b.answer(exchange.request, host_a, now), host_b, now)
+"""
+
+from dataclasses import dataclass
+from random import Random
+
+from peer import limits
+from peer.errors import InputError
+from peer.gossip import digest, offer
+from peer.gossip.anti_entropy import AntiEntropy
+from peer.gossip.entry import DAY, Entry, Item
+from peer.gossip.identity import Identity
+from peer.gossip.newscast import Newscast
+from peer.gossip.partners import Partner, Partners
+from peer.gossip.settings import Settings
+from peer.gossip.swarmix import ReadItem, Swarmix
+from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Contact, Message, Parcel, Want
+from peer.profile import EMPTY, Profile
+from peer.recommend.similarity import resolve
+
+HURRIED_EXCHANGES = 15
+HEARTBEAT = DAY
+UNDIALLED = 40  # exchanges of our own with none in return, after which we must be behind NAT
+PROBE_EVERY = 8
+
+
+@dataclass
+class Exchange:
+    partner: Partner
+    request: Message | None  # the next to send, until there is none
+    opening: bool = True
+
+
+class Node:
+    swarmix_type = Swarmix
+    partners_type = Partners
+
+    def __init__(
+        self,
+        identity: Identity,
+        settings: Settings,
+        rng: Random,
+        founder: bytes = b"",
+        read: ReadItem = Item,
+    ) -> None:
+        self.identity = identity
+        self.settings = settings
+        self.swarmix = self.swarmix_type(settings, resolve(settings.similarity), read)
+        self.newscast = Newscast(rng)
+        self.anti_entropy = AntiEntropy(founder)
+        self.partners = self.partners_type(self.swarmix, self.newscast, rng)
+        self.own = Entry(Item.sign(identity, 0, "", EMPTY.encode()), 0.0)
+        self.address = ""
+        self.cycle = 0
+        self.hurry = HURRIED_EXCHANGES  # exchanges left that should not wait for the interval
+        self.outgoing = self.incoming = 0  # answered exchanges, since the address last changed
+        self._rng = rng
+        self._sender = identity.id[:SENDER_BYTES]
+        self._measure = offer.measure_tag(settings.similarity)
+        self._load = 0.0
+        self._now = 0.0
+        self._transfer: Partner | None = None  # with whom an edition is under way
+
+    # The owner's entry
+
+    def share(self, profile: Profile, now: float) -> None:
+        """Set what others may know. Going from something to nothing is a withdrawal."""
+        held = self.own.item
+        encoded = encode_shared(profile)
+        if not len(profile) and (held.withdrawn or len(held.profile)):
+            self._sign(None, now)
+        else:
+            self._sign(encoded, now)
+        if self.own.item.profile_hash != held.profile_hash:
+            self.hurry = max(self.hurry, HURRIED_EXCHANGES // 3)
+            for entry in self.swarmix.cache.values():
+                entry.met = None  # they have news to hear, and other advice to give
+            self.swarmix.retune(self.own.item.profile)
+
+    def restore(self, own: Entry, cache: list[Entry], retired: list[Entry], now: float) -> None:
+        for entry in (own, *cache, *retired):
+            entry.born = min(entry.born, now)
+        self.own = own
+        self.swarmix.restore(own.item.profile, cache, retired)
+
+    def move(self, address: str, now: float) -> None:
+        if address != self.address:
+            self.address = address
+            self.outgoing = self.incoming = 0
+            self._sign(self.own.item.encoded, now, after=self.own.item.timestamp)
+
+    @property
+    def behind_nat(self) -> bool:
+        return self.incoming == 0 and self.outgoing >= UNDIALLED
+
+    def _sign(self, encoded: bytes | None, now: float, after: int | None = None) -> None:
+        """Sign a new version if anything differs, or in any case one later than `after`."""
+        held = self.own.item
+        address = "" if self.behind_nat else self.address
+        if after is None and (held.encoded, held.address) == (encoded, address):
+            return
+        timestamp = max(int(now * 1000), held.timestamp + 1, (after or 0) + 1)
+        self.own = Entry(Item.sign(self.identity, timestamp, address, encoded), now)
+        if encoded == held.encoded:
+            self.own.item.profile = held.profile
+
+    def _tick(self, now: float) -> None:
+        if now < self._now:  # the clock stepped back, and ages must not
+            back = self._now - now
+            for entry in (self.own, *self.swarmix.cache.values(), *self.swarmix.retired.values()):
+                entry.born -= back
+            self.newscast.shift(-back)
+        self._now = now
+        due = now - self.own.born > HEARTBEAT
+        self._sign(self.own.item.encoded, now, self.own.item.timestamp if due else None)
+
+    # The exchange
+
+    @property
+    def hurried(self) -> bool:
+        """Only while others answer: a lone peer gains nothing by haste."""
+        return bool(self.partners.answered) and (self.hurry > 0 or self._transfer is not None)
+
+    def start(self, now: float) -> Exchange | None:
+        """Begin a cycle. There is no exchange if there is nobody to dial."""
+        self._tick(now)
+        self.cycle += 1
+        self._load *= 0.9
+        partner, self._transfer = self._transfer or self.partners.choose(self.cycle), None
+        if partner is None:
+            return None
+        self.hurry = max(0, self.hurry - 1)
+        request = self._message(self.want(), self.introduce(partner, now), self.contacts(now))
+        return Exchange(partner, request)
+
+    def answer(self, request: Message, host: int, now: float) -> Message:
+        self._tick(now)
+        if request.sender == self._sender:
+            return Message(self._sender)  # we dialled ourselves, under another name
+        parcels = self._meet(request, self._unpack(request, host, now), host, now, first=True)
+        if request.want and parcels is not None:
+            self.incoming += 1
+            self._load += 1
+        want = self.want() if request.want else None
+        contacts = self.contacts(now) if request.want else []
+        return self._message(want, parcels, contacts, request)
+
+    def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
+        partner, opening = exchange.partner, exchange.opening
+        exchange.request, exchange.opening = None, False
+        if reply.sender == self._sender:
+            self.partners.failed(partner, self.cycle)
+            return
+        self._tick(now)
+        if not opening or not self.pushes_later():
+            reply = reply._replace(want=None)
+        parcels = self._meet(reply, self._unpack(reply, host, now), host, now, first=False) or []
+        if opening:
+            self._answered(partner, reply.sender, host, now)
+        push = self.anti_entropy.push(reply.holding)
+        ahead = reply.holding and reply.holding.number > self.anti_entropy.number
+        if push or (ahead and reply.piece):
+            self._transfer = partner
+        if opening and reply.parcels is None:
+            own = self.own.parcel(now)
+            parcels = [own, *(parcel for parcel in parcels if parcel.heartbeat != own.heartbeat)]
+            exchange.request = self._message(self.want(), parcels, [], reply)
+        elif opening and (parcels or self._transfer):
+            exchange.request = self._message(None, parcels, [], reply)
+
+    def fail(self, exchange: Exchange) -> None:
+        """The partner did not answer, or its answer was refused."""
+        exchange.request = self._transfer = None
+        self.partners.failed(exchange.partner, self.cycle)
+
+    def _answered(self, partner: Partner, sender: bytes, host: int, now: float) -> None:
+        self.outgoing += 1
+        expected = partner.entry is None or partner.entry.item.id.startswith(sender)
+        self.partners.succeeded(partner, self.cycle, expected=expected)
+        if partner.entry and expected:
+            partner.entry.origin = partner.entry.via = host  # seen first hand, at its own address
+        # Only now that we are not cut off: until then, old votes are better than none.
+        if self.cycle % 8 == 0 or len(self.partners.answered) == 1:
+            gone = self.swarmix.expire(now)
+            self.partners.lost.extend(
+                Partner.of(entry)._replace(entry=None) for entry in gone if entry.dialable
+            )
+
+    def _unpack(self, message: Message, host: int, now: float) -> list[Entry]:
+        entries = []
+        for entry in self.swarmix.unpack(message.parcels or (), host, now):
+            item = entry.item
+            if item.id.startswith(message.sender):
+                entry.origin = host
+            if item.id != self.identity.id:
+                entries.append(entry)
+            elif item.timestamp >= self.own.item.timestamp and self._is_forgotten(item):
+                self._sign(self.own.item.encoded, now, after=item.timestamp)
+        return entries
+
+    def _is_forgotten(self, item: Item) -> bool:
+        """Whether we signed this and no longer know it, as after restoring a backup."""
+        return item.heartbeat != self.own.item.heartbeat and item.genuine
+
+    def _meet(
+        self, message: Message, entries: list[Entry], host: int, now: float, *, first: bool
+    ) -> list[Parcel] | None:
+        """Pull what the message brings, and return what to push for its want."""
+        sender, want = message.sender, message.want
+        # The paper's two sides swap the caches that they had before the exchange.
+        whole = offer.everything(self.swarmix, self.own, now) if want == EVERYTHING else None
+        self.swarmix.pull(entries, now)
+        self.newscast.pull(message.contacts, self.address, host, now)
+        if message.piece:
+            self.anti_entropy.pull(message.piece)
+
+        held = self.swarmix.sender(sender)
+        if held:
+            held.met, held.load = self.cycle, message.load
+        if want is None or whole:
+            return whole.parcels if whole else []
+        theirs = next((e for e in entries if e.item.id.startswith(sender)), held)
+        if theirs is None or not theirs.item.whole:
+            return None
+        if want.measure != self._measure:
+            want = want._replace(bar=None)  # a bar in another measure says nothing
+        taste = theirs.item.profile
+        made = offer.tailored(self.swarmix, self.own, sender, taste, want, now, first)
+        if held:
+            held.holds_us = made.holds_us
+        return made.parcels
+
+    def _message(
+        self,
+        want: Want | None,
+        parcels: list[Parcel] | None,
+        contacts: list[Contact],
+        heard: Message | None = None,
+    ) -> Message:
+        piece = self.anti_entropy.push(heard.holding) if heard else None
+        load = min(round(self._load), 127)
+        return Message(
+            self._sender, load, want, parcels, contacts, self.anti_entropy.holding(), piece
+        )
+
+    # What the paper's protocol does otherwise
+
+    def want(self) -> Want:
+        salt = self._rng.getrandbits(16)
+        held = digest.write([self.own, *self.swarmix.cache.values()], salt)
+        return Want(salt, held, self.swarmix.bar, self._measure)
+
+    def introduce(self, partner: Partner, now: float) -> list[Parcel]:
+        """The partner needs our profile to choose for us, unless it has it already."""
+        return [] if partner.entry and partner.entry.holds_us else [self.own.parcel(now)]
+
+    def pushes_later(self) -> bool:
+        return True
+
+    def contacts(self, now: float) -> list[Contact]:
+        """Behind NAT, our address goes out only now and then, in case that has changed."""
+        hidden = self.behind_nat and self.cycle % PROBE_EVERY
+        return self.newscast.push("" if hidden else self.address, now)
+
+
+def encode_shared(profile: Profile) -> bytes:
+    encoded = profile.encode()
+    if len(encoded) > limits.MAX_PROFILE_BYTES:
+        raise InputError(
+            f"The shared ratings would take {len(encoded) / limits.MIB:.1f} MiB, and the limit is"
+            f" {limits.MAX_PROFILE_BYTES // limits.MIB}. Make some of them private."
+        )
+    return encoded

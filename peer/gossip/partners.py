@@ -1,0 +1,159 @@
+"""Whom to dial next, and whom to leave alone for a while."""
+
+from collections import deque
+from collections.abc import Iterable
+from random import Random
+from typing import NamedTuple
+
+from peer.gossip.entry import Entry
+from peer.gossip.newscast import Newscast
+from peer.gossip.swarmix import Swarmix
+
+EXPLORE = 0.1  # the share of cycles spent on a random contact
+LATELY = 30  # cycles
+FAIR_LOAD = 20  # incoming exchanges per ten cycles, above which a peer is skipped in proportion
+MAX_BACKOFF = 512  # cycles
+BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
+BUDDY_CHECK = 100  # cycles between visits to a buddy that answers
+REMEMBERED = 8
+
+
+class Partner(NamedTuple):
+    address: str
+    local: bool  # the owner or this machine named it, so it may be loopback
+    entry: Entry | None = None  # whom we expect there
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Partner":
+        return cls(entry.item.address, entry.item.dialable_from[1] and not entry.origin, entry)
+
+
+class Silence(NamedTuple):
+    failures: int
+    until: int
+
+
+class Partners:
+    def __init__(self, swarmix: Swarmix, newscast: Newscast, rng: Random) -> None:
+        self._swarmix = swarmix
+        self._newscast = newscast
+        self._rng = rng
+        self.buddies: dict[str, int] = {}  # each with the cycle of its next visit
+        self.answered: deque[Partner] = deque(maxlen=REMEMBERED)  # the latest last
+        # Expired neighbours: after a long split, they may be the only way back.
+        self.lost: deque[Partner] = deque(maxlen=REMEMBERED)
+        # By address where nobody answered, and by heartbeat, so that a newer one starts afresh.
+        self._silent: dict[str | bytes, Silence] = {}
+        self._stung = False
+
+    def befriend(self, addresses: Iterable[str]) -> None:
+        for address in addresses:
+            self.buddies.setdefault(address, 0)
+
+    def reachable(self, entry: Entry) -> bool:
+        return entry.dialable and entry.item.heartbeat not in self._silent
+
+    def choose(self, cycle: int) -> Partner | None:
+        return self._due(cycle) or self._gossip_partner(cycle) or self._last_resort()
+
+    def _due(self, cycle: int) -> Partner | None:
+        """Old ties, kept up for ever. Never straight after a failure, or they could take all."""
+        if self._stung and self.answered:
+            return None
+        for address, due in self.buddies.items():
+            if due <= cycle:
+                del self.buddies[address]  # to the back of the queue
+                self.buddies[address] = cycle + BUDDY_RETRY
+                return Partner(address, True)
+        if self.lost and cycle % BUDDY_RETRY == 0:
+            self.lost.rotate()
+            return self.lost[0]
+        return None
+
+    def _gossip_partner(self, cycle: int) -> Partner | None:
+        if self._rng.random() < EXPLORE and (contact := self._contact(cycle)):
+            return contact
+        cache = self._swarmix.cache.values()
+        # A stranger's cache holds the most news, and the most similar stranger's the best.
+        for entry in cache:
+            if entry.met is None and entry.similarity > 0 and self._willing(entry, cycle):
+                return Partner.of(entry)
+        rested = [entry for entry in cache if entry.met is None or cycle - entry.met > LATELY]
+        while rested:
+            entry = rested.pop(self._rng.randrange(len(rested)))
+            if self._willing(entry, cycle):
+                return Partner.of(entry)
+        return self._contact(cycle)
+
+    def _willing(self, entry: Entry, cycle: int) -> bool:
+        if not (entry.dialable and self._awake(entry.item.heartbeat, cycle)):
+            return False
+        if entry.load > FAIR_LOAD and self._rng.random() > FAIR_LOAD / entry.load:
+            entry.met = cycle  # a skip counts as a visit, or it would only be put off
+            return False
+        return True
+
+    def _awake(self, key: str | bytes, cycle: int) -> bool:
+        silence = self._silent.get(key)
+        return silence is None or silence.until <= cycle
+
+    def _contact(self, cycle: int) -> Partner | None:
+        awake = [seen for seen in self._newscast.cache.values() if self._awake(seen.address, cycle)]
+        if not awake:
+            return None
+        chosen = self._rng.choice(awake)
+        return Partner(chosen.address, chosen.local)
+
+    def _last_resort(self) -> Partner | None:
+        """With nobody better, backing off saves nothing."""
+        known = list(self.answered) or [
+            *(Partner(address, True) for address in self.buddies),
+            *(Partner.of(entry) for entry in self._swarmix.cache.values() if entry.dialable),
+            *self.lost,
+        ]
+        return self._rng.choice(known) if known else None
+
+    def succeeded(self, partner: Partner, cycle: int, *, expected: bool) -> None:
+        """The address answered; `expected` is false if a stranger lives there now."""
+        self._stung = False
+        self._silent.pop(partner.address, None)
+        if partner.entry and expected:
+            self._silent.pop(partner.entry.item.heartbeat, None)
+        elif partner.entry:
+            self._back_off(partner.entry.item.heartbeat, cycle)
+        if partner.address in self.buddies:
+            self.buddies[partner.address] = cycle + BUDDY_CHECK
+        _remove(self.lost, partner)
+        _remove(self.answered, partner)
+        self.answered.append(partner._replace(entry=None))
+
+    def failed(self, partner: Partner, cycle: int) -> None:
+        self._stung = True
+        failures = self._back_off(partner.address, cycle)
+        for entry in self._swarmix.cache.values():
+            if entry.item.address == partner.address:
+                self._back_off(entry.item.heartbeat, cycle)
+        if partner.address in self.buddies:
+            self.buddies[partner.address] = cycle + min(2 ** (failures - 1), BUDDY_RETRY)
+        self._newscast.forget(partner.address)
+        _remove(self.answered, partner)
+
+    def _back_off(self, key: str | bytes, cycle: int) -> int:
+        failures = min(self._silent.pop(key, Silence(0, 0)).failures + 1, 16)
+        self._silent[key] = Silence(failures, cycle + min(4**failures, MAX_BACKOFF))
+        if len(self._silent) > 4 * self._swarmix.size + 64:
+            del self._silent[next(iter(self._silent))]
+        return failures
+
+
+class RandomPartners(Partners):
+    """The paper's choice: any cache entry, whether or not it has answered before."""
+
+    def _gossip_partner(self, cycle: int) -> Partner | None:
+        dialable = [entry for entry in self._swarmix.cache.values() if entry.dialable]
+        return Partner.of(self._rng.choice(dialable)) if dialable else self._contact(cycle)
+
+
+def _remove(partners: deque[Partner], partner: Partner) -> None:
+    for known in [known for known in partners if known.address == partner.address]:
+        partners.remove(known)
