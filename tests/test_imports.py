@@ -140,6 +140,8 @@ def test_two_films_of_one_file_do_not_share_a_catalog_item(year):
     rows = f",Alien,1979,https://boxd.it/a,5\n,Alien,{year},https://boxd.it/b,1\n"
     marks = imported(LETTERBOXD + rows)
     assert values(marks) == {"1214": 5, "letterboxd:b": 1}
+    marks = imported(LETTERBOXD + f",Alien,{year},https://boxd.it/b,2\n", marks)
+    assert values(marks) == {"1214": 5, "letterboxd:b": 2}
 
 
 def test_diary_dates_are_refused_only_where_their_order_is_in_doubt():
@@ -153,6 +155,7 @@ def test_diary_dates_are_refused_only_where_their_order_is_in_doubt():
     ("table", "expected"),
     [
         ("50,4\nfoo,2\n777,1\n50,5\n", {"50": 5, "foo": 2, "777": 1}),
+        ("item,rating\n50.0,4.0\n", {"50": 4}),
         ("Rating;Item\n4,5;tt0114709\n", {"1": 4.5}),
         ("The Matrix,4\nAlien,3\n300,2\n", {"2571": 4, "1214": 3, "90003": 2}),
         ("Dune,1984,3\nDune,2021,4\n", {"2021": 3, "title:dune:2021": 4}),
@@ -161,6 +164,15 @@ def test_diary_dates_are_refused_only_where_their_order_is_in_doubt():
 )
 def test_plain_tables(table, expected):
     assert values(imported(table)) == expected
+
+
+def test_a_bad_first_row_of_a_table_without_a_header_is_reported():
+    assert [row.title for row in plan("Alien,n/a\nHeat,4\n").report.skipped] == ["Alien"]
+
+
+def test_the_latest_viewing_wins_however_the_title_is_spaced():
+    rows = ",Blade\u00a0Runner,1982,,5,2024-01-31\n,Blade Runner,1982,,3,2019-06-01\n"
+    assert values(imported(DIARY + rows)) == {"541": 5}
 
 
 def test_a_scale_maps_onto_stars():
@@ -179,6 +191,7 @@ def test_a_scale_maps_onto_stars():
         (b"PK\3\4 cut short", "cannot be unpacked"),
         ("item,time\n1,01/02/2024\n", "line 2: .* day or the month"),
         ("item,time\n1,2024-01-02\n1,soon\n", "line 3: 'soon' is not a date"),
+        ("item;time;seconds;size\n1;2024-01-02;1,5;2.000\n", "line 2: .*thousands"),
         ("item,time,size\n1,2024-01-02,0\n", "line 2: .*size"),
     ],
 )
@@ -227,3 +240,22 @@ def test_any_text_stays_text_and_comes_back(item, title):
     cells = [cell for row in csv.reader(io.StringIO(saved.decode())) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
     assert imported(saved, catalog=Catalog()) == marks
+
+
+FILMS = ["Alien,1979", "Alien,1980", "Emma,1996", "Dune,2021", "Star Wars,1977", "Se7en,1995"]
+FILES = st.lists(st.tuples(st.sampled_from(FILMS), st.sampled_from(["", "2", "5"])), max_size=5)
+
+
+@given(st.lists(st.tuples(FILES, st.booleans(), st.booleans()), min_size=1, max_size=3))
+def test_imports_in_any_order_come_to_rest_and_keep_privacy(files):
+    marks = {}
+    for rows, linked, private in files:
+        text = "".join(
+            f",{film},{f'https://boxd.it/{FILMS.index(film)}' if linked else ''},{rating}\n"
+            for film, rating in rows
+        )
+        hidden = [mark for mark in marks.values() if mark.private]
+        marks = imported(LETTERBOXD + text, marks, private=private)
+        for old in hidden:
+            assert any(m.private and set(old.aliases) <= set(m.aliases) for m in marks.values())
+    assert imported(export(marks, [])) == marks

@@ -44,7 +44,7 @@ class MatchIndex:
         self._by_id: dict[str, list[_Entry]] = defaultdict(list)
         self._by_key: dict[str, list[_Entry]] = defaultdict(list)
         self._by_short_key: dict[str, list[_Entry]] = defaultdict(list)
-        self._by_year: dict[int | None, list[tuple[str, _Entry]]] = defaultdict(list)
+        keys_by_year: dict[int | None, list[str]] = defaultdict(list)
         for item, title, aliases in items:
             names, year = titles.parse(title)
             entry = _Entry(item, year, names[0] if names else "", aliases)
@@ -52,9 +52,10 @@ class MatchIndex:
                 self._by_id[alias].append(entry)
             for key in {*map(titles.key, names), *(key for key, _ in identity.keys_in(aliases))}:
                 self._by_key[key].append(entry)
-                self._by_year[year].append((key, entry))
+                keys_by_year[year].append(key)
             for key in {key for name in names for key in titles.short_keys(name)}:
                 self._by_short_key[key].append(entry)
+        self._keys_of_year = {year: " ".join(keys) for year, keys in keys_by_year.items()}
 
     def match(self, known: Described) -> Match:
         """The items with the strongest evidence among those that no outside id rules out."""
@@ -96,11 +97,16 @@ class MatchIndex:
         doubtful = [e for entries in alike for e in entries if identity.near(year, e.year, 2)]
         doubtful += [entry for entry in longer if identity.near(year, entry.year)]
         if year:
-            doubtful += [entry for entry in self._cut_from(names) if entry.year == year]
-            for key in keys:  # `Vacation` in `National Lampoon's Vacation`
-                if len(key) >= _TELLING_LENGTH:
-                    doubtful += [e for whole, e in self._by_year.get(year, ()) if key in whole]
+            alike = [self._cut_from(names), *(self._around(key, year) for key in keys)]
+            doubtful += [entry for entries in alike for entry in entries if entry.year == year]
         yield Evidence.DOUBTFUL, doubtful
+
+    def _around(self, key: str, year: int) -> list[_Entry]:
+        """The items whose name holds the key, as `National Lampoon's Vacation` does `Vacation`."""
+        keys = self._keys_of_year.get(year, "")
+        if len(key) < _TELLING_LENGTH or key not in keys:
+            return []
+        return [e for whole in keys.split(" ") if key in whole for e in self._by_key.get(whole, ())]
 
     def _cut_from(self, names: Iterable[str]) -> list[_Entry]:
         """The items whose whole name is a prefix or subtitle of one of these."""

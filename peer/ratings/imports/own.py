@@ -1,11 +1,13 @@
 """Swarmix's own formats: its export, and a log of visits. One bad row refuses the file."""
 
+import re
+
 import msgspec
 
 from peer.profile import Described
 from peer.ratings.export import VISIT, read_list, read_text
 from peer.ratings.imports import dates
-from peer.ratings.imports.sheet import Reading, Record, Sheet
+from peer.ratings.imports.sheet import Reading, Record, Sheet, item_in
 from peer.ratings.interest import MAX_VISITS, Visit
 from peer.ratings.marks import Mark
 from peer.ratings.tables import number
@@ -64,25 +66,31 @@ def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit
         readings = dates.readings(cells)
     except ValueError as error:
         raise sheet.error(*error.args) from None
+    columns = [column for choices in _VISIT_NUMBERS.values() for column in choices]
+    commas = any("," in record.get(column) for record in records for column in columns)
     visits = []
     for record, time, other in zip(records, readings[0], readings[-1], strict=True):
         try:
             if time != other:
                 raise ValueError(dates.ambiguity(record.get(*TIME_COLUMNS)))
-            item = read_text(record.get("item")) if escaped else record.get("item", "itemid")
+            item = read_text(record.get("item")) if escaped else _item(record)
             fields = {"item": item, "time": time, "favorite": _flag(record.get(*_FAVORITE_COLUMNS))}
-            for field, columns in _VISIT_NUMBERS.items():
-                if cell := record.get(*columns):
-                    fields[field] = number(cell) if escaped else _amount(cell)
+            for field, choices in _VISIT_NUMBERS.items():
+                if cell := record.get(*choices):
+                    fields[field] = number(cell) if escaped else _amount(cell, commas)
             visits.append(msgspec.convert(fields, Visit, strict=False))
         except ValueError as error:
             raise sheet.error(record.line, error) from None
     return list(dict.fromkeys(visits))
 
 
-def _amount(cell: str) -> float:
-    units, _, rest = cell.partition(",")
-    if len(rest) == 3 and len(units) <= 3 and units != "0":
+def _item(record: Record) -> str:
+    return item_in(record.get("item", "itemid"))
+
+
+def _amount(cell: str, commas: bool) -> float:
+    """Where numbers hold commas, either mark may be the one between thousands."""
+    if commas and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
         raise ValueError(f"{cell!r} is ambiguous: write numbers without thousands separators")
     return number(cell)
 

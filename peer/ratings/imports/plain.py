@@ -8,7 +8,7 @@ from peer.errors import InputError
 from peer.profile import Described
 from peer.ratings import identity, titles
 from peer.ratings.catalog import Catalog
-from peer.ratings.imports.sheet import Reading, Record, Sheet, film_ids, mark_of, year_in
+from peer.ratings.imports.sheet import Reading, Record, Sheet, film_ids, item_in, mark_of, year_in
 from peer.ratings.marks import Mark
 from peer.ratings.tables import Row, is_number, number
 
@@ -22,17 +22,19 @@ _IMDB_ID = re.compile(r"tt\d{5,}", re.IGNORECASE)
 
 
 def headerless(name: str, rows: list[Row]) -> Sheet | None:
-    """Rows of item and rating, or of title, year and rating, after any that hold no number."""
+    """Rows of item and rating, or of title, year and rating, below any title of the table."""
     start = next((at for at, row in enumerate(rows) if any(map(is_number, row.cells[1:]))), None)
     if start is None:
         return None
+    width = max(at for at, cell in enumerate(rows[start].cells, 1) if cell)
+    # An earlier row of the same shape may be an item with a bad rating, which must be reported.
+    above = [row for row in rows[:start] if len(row.cells) == width]
     rows = rows[start:]
-    width = max(at for at, cell in enumerate(rows[0].cells, 1) if cell)
     if width == 2:
-        return Sheet.of(name, ["item", "rating"], rows)
+        return Sheet.of(name, ["item", "rating"], above + rows)
     years = [cell for row in rows for cell in row.cells[1:2] if cell]
     if width == 3 and all(re.fullmatch(r"(18|19|20)\d\d", year) for year in years):
-        return Sheet.of(name, ["title", "year", "rating"], rows)
+        return Sheet.of(name, ["title", "year", "rating"], above + rows)
     return None
 
 
@@ -41,7 +43,7 @@ def plain(
 ) -> Reading:
     if len({record.get("user", "userid") for record in sheet.records}) > 1:
         raise InputError(f"{sheet.name} holds several users' ratings: keep only your own rows")
-    cells = [record.get(*ID_COLUMNS) for record in sheet.records]
+    cells = [item_in(record.get(*ID_COLUMNS)) for record in sheet.records]
     # Among titles, `300` and `1917` are titles too.
     titled = 2 * sum(not c.isdecimal() and _is_title(c, catalog, marked) for c in cells) > len(
         cells
@@ -70,7 +72,7 @@ def plain(
 
 
 def _described(record: Record, catalog: Catalog, marked: Container[str], titled: bool) -> Described:
-    cell, title = record.get(*ID_COLUMNS), record.get(*TITLE_COLUMNS)
+    cell, title = item_in(record.get(*ID_COLUMNS)), record.get(*TITLE_COLUMNS)
     ids = film_ids(record.get(*IMDB_COLUMNS), record.get(*TMDB_COLUMNS))
     year = year_in(record.get("year"))
     if _IMDB_ID.fullmatch(cell) and cell not in catalog:

@@ -108,7 +108,7 @@ class _Ledger:
                 self.put(moved(row, known_there) if known_there else row)
             elif twin and (twin.settled or (twin.item in self.catalog and not match.sure)):
                 self.put(replace(row, item=twin.item, title=twin.title))
-            elif match.sure and not self._taken(match, row):
+            elif match.sure and not self._taken(match, row, twin):
                 self.put(moved(row, self.catalog[match.sure]), twin)
             elif twin and twin.item not in self.catalog:
                 title = twin.title or row.title
@@ -124,8 +124,10 @@ class _Ledger:
             return Match((row.item,), Evidence.OUTSIDE_ID)
         return self.catalog.look_up(row.described)
 
-    def _taken(self, match: Match, row: Mark) -> bool:
-        """Whether another of the file's items has matched the same one already."""
+    def _taken(self, match: Match, row: Mark, twin: Mark | None) -> bool:
+        """Whether another item has the match already, in this file or from an earlier one."""
+        if twin and twin.candidates == match.items and match.items[0] in self.marks:
+            return True
         other = self.entered.get(match.items[0])
         return other is not None and (match.evidence > Evidence.TITLE or _distinct(row, other))
 

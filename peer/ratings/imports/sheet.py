@@ -1,5 +1,6 @@
 """What every format's reader starts from, and what it hands back."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -75,6 +76,8 @@ class Reading:
 
 def mark_of(known: Described, value: float | None) -> Mark:
     """A row with no rating says that the item was seen."""
+    if len(known.item) > limits.MAX_ITEM_LENGTH or not known.item.isprintable():
+        raise ValueError(f"an id must be at most {limits.MAX_ITEM_LENGTH} printable characters")
     state = "seen" if value is None else "rated"
     fields = known._asdict() | {"value": value, "state": state}
     return msgspec.convert(fields, Mark)
@@ -94,6 +97,11 @@ def whole(cell: str) -> str:
     """A whole number without the zeros that a spreadsheet adds or drops; else nothing."""
     digits, _, fraction = cell.replace(",", ".").partition(".")
     return digits.lstrip("0") if digits.isdecimal() and not fraction.strip("0") else ""
+
+
+def item_in(cell: str) -> str:
+    """An id without the `.0` that a column of numbers may have gained."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
 def year_in(cell: str) -> str:

@@ -57,12 +57,15 @@ def _latest_last(diary: Sheet) -> list[Record]:
     """Dates matter only where they decide between two ratings of one film."""
 
     def film(record: Record) -> tuple[str, str]:
-        return record.get("name"), record.get("year")
+        return titles.key(record.get("name")), whole(record.get("year"))
 
     def when(record: Record) -> str:
         return record.get("watcheddate", "date")
 
-    rated = [record for record in diary.records if record.get("rating") and when(record)]
+    def counts(record: Record) -> bool:
+        return bool(record.get("name") and record.get("rating") and when(record))
+
+    rated = list(filter(counts, diary.records))
     verdicts = Counter(name for name, _ in {(film(r), r.get("rating")) for r in rated})
     disputed = [record for record in rated if verdicts[film(record)] > 1]
     if not disputed:
@@ -76,7 +79,7 @@ def _latest_last(diary: Sheet) -> list[Record]:
     for record in disputed:
         if latest[0][film(record)] != latest[-1][film(record)]:
             raise diary.error(record.line, dates.ambiguity(when(record)))
-    return [r for r in diary.records if not (r.get("rating") and when(r))] + orders[0]
+    return [record for record in diary.records if not counts(record)] + orders[0]
 
 
 def imdb(sheet: Sheet) -> Reading:
