@@ -154,12 +154,21 @@ class Stack:
 
     def __init__(self, profiles: Sequence[Profile]) -> None:
         self.profiles = profiles
-        self.keys = np.concatenate([p.keys for p in profiles] or [EMPTY.keys])
-        self.steps = np.concatenate([p.steps for p in profiles] or [EMPTY.steps])
-        self.sizes = np.array([len(p.keys) for p in profiles], np.intp)
 
     def __len__(self) -> int:
         return len(self.profiles)
+
+    @cached_property
+    def keys(self) -> Keys:
+        return np.concatenate([p.keys for p in self.profiles] or [EMPTY.keys])
+
+    @cached_property
+    def steps(self) -> NDArray[np.uint8]:
+        return np.concatenate([p.steps for p in self.profiles] or [EMPTY.steps])
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.array([len(p.keys) for p in self.profiles], np.intp)
 
     @cached_property
     def rows(self) -> NDArray[np.intp]:
@@ -169,6 +178,18 @@ class Stack:
     @cached_property
     def norms(self) -> Floats:
         return np.array([p.norm for p in self.profiles])
+
+    @cached_property
+    def _starts(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        filled = self.sizes.nonzero()[0]
+        return filled, (self.sizes.cumsum() - self.sizes)[filled]
+
+    def totals(self, values: NDArray[np.integer] | NDArray[np.bool_]) -> Floats:
+        """Each profile's sum of one whole number a rating: exact, whatever else is stacked."""
+        filled, starts = self._starts
+        totals = np.zeros(len(self.profiles))
+        totals[filled] = np.add.reduceat(values, starts, dtype=np.int64)
+        return totals
 
 
 EMPTY = Profile.of({})

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from bootstrap.data.dataset import Dataset
+from bootstrap.lab.score_table import ScoreTable
 from peer.gossip.settings import Settings
-from peer.profile import Stack, key_of
+from peer.profile import key_of
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
 from peer.recommend.methods import METHODS, Method
-from peer.recommend.similarity import resolve
 
 TOP_N = 10
 
@@ -30,11 +30,11 @@ class Central:
         self.nearest: list[list[tuple[int, float]]] = []  # as many as a cache holds, best first
         self._owed: list[int] = []
         self._true: list[frozenset[int]] = []
-        similarity, self._everyone = resolve(settings.similarity), Stack(self.profiles)
+        self.table = ScoreTable(settings.similarity, self.profiles)
         rated = train.matrix().astype(bool)
         raters = rated.T.tocsr()
         for user, profile in enumerate(self.profiles):
-            scores = similarity(profile, self._everyone)
+            scores = self.table.row(profile).copy()
             scores[user] = -np.inf
             count = min(settings.cache, len(scores) - 1)
             best = np.argpartition(-scores, count)[:count]
@@ -85,7 +85,7 @@ class Central:
         return mean([self.hit(u, self.nearest[u], method, communities) for u in self.tested])
 
     def popular_hit_rate(self) -> float:
-        keys, counts = np.unique(self._everyone.keys, return_counts=True)
+        keys, counts = np.unique(self.table.everyone.keys, return_counts=True)
         return mean([self._hits(user, Scores(keys, counts.astype(float))) for user in self.tested])
 
     @cached_property

@@ -7,6 +7,7 @@ from functools import cache
 from random import Random
 
 from bootstrap.buddies import buddy_graph
+from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.vicinity import VicinityNode
 from peer.errors import RefusedError
 from peer.gossip import framing, wire
@@ -27,7 +28,13 @@ class Network:
     """Peers are numbered as their profiles are. Peer 0 is the founder."""
 
     def __init__(
-        self, profiles: list[Profile], settings: Settings, seed: int, *, vicinity: int = 0
+        self,
+        profiles: list[Profile],
+        settings: Settings,
+        seed: int,
+        *,
+        vicinity: int = 0,
+        table: ScoreTable | None = None,
     ) -> None:
         """With `vicinity`, the peers run that baseline, and send so many entries at a time."""
         self.settings = settings
@@ -45,7 +52,9 @@ class Network:
         self.unanswered = 0
         self.incoming: list[int] = []
         self._vicinity = vicinity
-        self._read = cache(Item)
+        self._table = table
+        self._read = cache(self._item)
+        self._profiles = {profile.encode(): profile for profile in profiles}
         self._listening: dict[str, int] = {}
         self._hosts: list[int] = []
         self._addresses = 0
@@ -77,10 +86,18 @@ class Network:
             node: Node = VicinityNode(identity, self.settings, rng, self._read, self._vicinity)
         else:
             node = make_node(identity, self.settings, rng, founder, self._read)
+        if self._table:
+            node.swarmix.similarity = self._table
         node.share(profile, self.now)
         if buddy is not None:
             node.partners.befriend([self.nodes[buddy].address])
         return node
+
+    def _item(self, heartbeat: bytes, encoded: bytes | None) -> Item:
+        item = Item(heartbeat, encoded)
+        if encoded in self._profiles:
+            item.profile = self._profiles[encoded]
+        return item
 
     def move(self, peer: int, address: str | None = None) -> None:
         """Bring a peer online at an address: by default a new one, on a host of its own."""

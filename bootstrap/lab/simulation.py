@@ -44,7 +44,8 @@ class Cycle(NamedTuple):
 
 
 class _Standing(NamedTuple):
-    seen: object  # what the rest was worked out from
+    state: object  # the cache's revision
+    seen: object  # the part of the cache that the hit depends on
     similarity: float
     recall: float
     hit: float  # NaN for a user with nothing hidden
@@ -57,7 +58,11 @@ class Simulation:
         self.central = Central(self.train, experiment.settings, hidden)
         self.communities = None if experiment.method == "most-frequent" else build(self.train)
         self.network = Network(
-            self.central.profiles, experiment.settings, seed, vicinity=experiment.vicinity
+            self.central.profiles,
+            experiment.settings,
+            seed,
+            vicinity=experiment.vicinity,
+            table=self.central.table,
         )
         self.network.loss = experiment.faults.loss
         self.cycle = 0
@@ -86,10 +91,13 @@ class Simulation:
         return [(peer_of[entry.item.id], entry.similarity) for entry in self.network.held(peer)]
 
     def standing(self, peer: int) -> _Standing:
-        held, method = self.held(peer), self.experiment.method
+        swarmix, method = self.network.nodes[peer].swarmix, self.experiment.method
+        last = self._standings.get(peer)
+        if last and last.state == (swarmix, swarmix.revision):
+            return last
+        held = self.held(peer)
         voters = held[: self.experiment.settings.neighbors]
         seen = {"most-frequent": voters, "ridge": held, "community": None}[method]
-        last = self._standings.get(peer)
         if last and last.seen == seen:
             hit = last.hit
         elif self.central.hidden[peer]:
@@ -97,7 +105,10 @@ class Simulation:
         else:
             hit = np.nan
         recall = self.central.recall(peer, [other for other, _ in voters])
-        self._standings[peer] = _Standing(seen, mean([score for _, score in voters]), recall, hit)
+        similarity = mean([score for _, score in voters])
+        self._standings[peer] = _Standing(
+            (swarmix, swarmix.revision), seen, similarity, recall, hit
+        )
         return self._standings[peer]
 
     def _disturb(self) -> None:

@@ -68,6 +68,7 @@ def may_reach(host: str, *, local: bool) -> bool:
     )
 
 
+@lru_cache(1024)
 def may_dial(address: str, *, local: bool) -> bool:
     try:
         host, port = Address.parse(address)

@@ -42,18 +42,12 @@ def split(content: bytes) -> list[bytes]:
 class AntiEntropy(Gep3[bytes, Edition]):
     def __init__(self, founder: bytes) -> None:
         """With an empty key, nobody may publish."""
-        super().__init__(1)
+        super().__init__(1, lambda _: founder, lambda edition: edition.number)
         self.founder = founder
         self.partial: Edition | None = None
 
-    def identify(self, data: Edition) -> bytes:
-        return self.founder
-
     def supersedes(self, new: Edition, old: Edition) -> bool:
         return new.number > old.number
-
-    def utility(self, data: Edition) -> float:
-        return data.number
 
     @property
     def edition(self) -> Edition | None:

@@ -3,37 +3,75 @@
 A fresh salt each time makes a collision cost one exchange, never the same entry twice.
 """
 
-from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peer.errors import RefusedError
 from peer.gossip.entry import Entry
+from peer.profile import Stack
 
-VERSION_BITS = 6
-PROFILE_BITS = 6
-OWNER_SHIFT = VERSION_BITS + PROFILE_BITS
-
+# A tag's 32 bits, from the top: 20 for the owner, 6 for the profile and 6 for the version.
+_PROFILE_UNIT = 1 << 6
+_OWNER_UNIT = 1 << 12
+_DROP = np.array([44, 58, 58], np.uint64)
+_PLACE = np.array([_OWNER_UNIT, _PROFILE_UNIT, 1], np.uint64)
 _GOLDEN = 0x9E3779B97F4A7C15
-_DROP = np.array([32 + OWNER_SHIFT, 64 - PROFILE_BITS, 64 - VERSION_BITS], np.uint64)
-_PLACE = np.array([1 << OWNER_SHIFT, 1 << VERSION_BITS, 1], np.uint64)
 
 
-def tags(entries: Iterable[Entry], salt: int) -> NDArray[np.uint32]:
-    words = np.frombuffer(b"".join([entry.item.words for entry in entries]), "<u8").reshape(-1, 3)
-    multiplier = np.uint64((2 * salt + 1) * _GOLDEN % 2**64)
-    return np.asarray((words * multiplier >> _DROP) @ _PLACE, "<u4")
+class Difference(NamedTuple):
+    """How a partner's digest differs from an index."""
+
+    lacking: NDArray[np.bool_]  # for each stacked entry: the partner has no version of it
+    # The entries that it has another version of, and whether the profile differs too.
+    outdated: list[tuple[Entry, bool]]
 
 
-def write(entries: Iterable[Entry], salt: int) -> bytes:
-    """Sorted, so that the order does not rank the sender's neighbours."""
-    return np.sort(tags(entries, salt)).tobytes()
+class Index:
+    """The owner's entry and the cache as arrays. A settled peer builds it once for many uses."""
 
+    def __init__(self, cached: list[Entry], retired: list[Entry], revision: int) -> None:
+        self.entries = cached + retired
+        self.revision = revision
+        self._cached = len(cached)
+        self._items = [entry.item for entry in self.entries]
+        words = b"".join([item.words for item in self._items])
+        self._words = np.frombuffer(words, "<u8").reshape(-1, 3)
+        self._salt = -1
 
-def read(digest: bytes) -> dict[int, int]:
-    """Each tag, under its owner's part."""
-    if len(digest) % 4:
-        raise RefusedError("malformed")
-    held = np.frombuffer(digest, "<u4")
-    return dict(zip((held >> OWNER_SHIFT).tolist(), held.tolist(), strict=True))
+    @cached_property
+    def stack(self) -> Stack:
+        return Stack([item.profile for item in self._items[: self._cached]])
+
+    @cached_property
+    def _senders(self) -> list[bytes]:
+        return [item.sender for item in self._items[: self._cached]]
+
+    def sent_by(self, sender: bytes) -> Entry | None:
+        return self.entries[self._senders.index(sender)] if sender in self._senders else None
+
+    def _tags(self, salt: int) -> NDArray[np.uint32]:
+        if salt != self._salt:
+            multiplier = np.uint64((2 * salt + 1) * _GOLDEN % 2**64)
+            self._salted = np.asarray((self._words * multiplier >> _DROP).dot(_PLACE), "<u4")
+            self._salt = salt
+        return self._salted
+
+    def digest(self, salt: int) -> bytes:
+        """Sorted, so that the order does not rank the sender's neighbours."""
+        tags = self._tags(salt)[: self._cached].copy()
+        tags.sort()
+        return tags.tobytes()
+
+    def compare(self, digest: bytes, salt: int) -> Difference:
+        if not digest or len(digest) % 4:
+            raise RefusedError("malformed")
+        mine, theirs = self._tags(salt), np.frombuffer(digest, "<u4")
+        nearest = theirs.take(theirs.searchsorted(mine & ~np.uint32(_OWNER_UNIT - 1)), mode="clip")
+        differing = nearest ^ mine
+        lacking = differing >= _OWNER_UNIT
+        places = ((differing > 0) ^ lacking).nonzero()[0].tolist()
+        outdated = [(self.entries[at], bool(differing[at] >= _PROFILE_UNIT)) for at in places]
+        return Difference(lacking[: self._cached], outdated)

@@ -39,6 +39,7 @@ class Item:
         if encoded is not None and fingerprint(encoded) != self.profile_hash:
             raise RefusedError("forged")
         self.id = fingerprint(self.key)
+        self.sender = self.id[: wire.SENDER_BYTES]  # how the owner signs off its messages
         self.withdrawn = not self.profile_hash
         self.whole = self.withdrawn or encoded is not None  # as opposed to a lone heartbeat
         # What a digest tells apart: the owner, the profile and the version.
@@ -54,6 +55,10 @@ class Item:
     @cached_property
     def profile(self) -> Profile:
         return EMPTY if self.encoded is None else Profile.decode(self.encoded)
+
+    @cached_property
+    def rated(self) -> bool:
+        return len(self.profile) > 0
 
     @cached_property
     def genuine(self) -> bool:
@@ -75,6 +80,7 @@ class Entry:
     load: int = 0  # the owner's incoming exchanges per ten cycles, when last heard
     met: int | None = None  # the cycle of the last exchange with the owner
     holds_us: bool = False  # as of that exchange
+    surplus: bool = False  # beyond its host's share, so it holds a slot only while that is free
     changed: bool = False  # it replaced another profile, which others may still hold
 
     @property
@@ -82,7 +88,7 @@ class Entry:
         return self.item.dialable_from[self.origin == LOCAL]
 
     def expired(self, now: float) -> bool:
-        # What a withdrawal or a change replaces was born earlier, so it expires earlier.
+        """A withdrawal outlives what it withdraws, with room for copies whose age has drifted."""
         return now - self.born > LIFETIME * (2 if self.item.withdrawn else 1)
 
     def parcel(self, now: float, *, whole: bool = True) -> wire.Parcel:

@@ -5,7 +5,7 @@ Steps 4 to 6 of the paper's algorithm are here, and an instance fills in what th
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -13,19 +13,17 @@ S = TypeVar("S")
 
 
 class Gep3(ABC, Generic[K, S]):
-    def __init__(self, size: int) -> None:
+    def __init__(
+        self, size: int, identify: Callable[[S], K], utility: Callable[[S], float]
+    ) -> None:
         self.size = size
+        self.identify = identify
+        self.utility = utility
         self.cache: dict[K, S] = {}  # most useful first
-
-    @abstractmethod
-    def identify(self, data: S) -> K: ...
 
     @abstractmethod
     def supersedes(self, new: S, old: S) -> bool:
         """Which of two versions to keep."""
-
-    @abstractmethod
-    def utility(self, data: S) -> float: ...
 
     def merge(self, pulled: Iterable[S]) -> dict[K, S]:
         merged = dict(self.cache)
@@ -40,7 +38,8 @@ class Gep3(ABC, Generic[K, S]):
         return sorted(merged, key=self.utility, reverse=True)
 
     def select(self, merged: dict[K, S]) -> dict[K, S]:
-        return {self.identify(data): data for data in self.rank(merged.values())[: self.size]}
+        best = self.rank(merged.values())[: self.size]
+        return dict(zip(map(self.identify, best), best, strict=True))
 
     def adapt(self, merged: dict[K, S], selected: dict[K, S]) -> None:
         """Take the selection as the cache, and so its sources as the neighbourhood."""

@@ -5,6 +5,7 @@ dialling one is the proof: only a member can answer.
 """
 
 from collections.abc import Iterable
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
@@ -25,20 +26,15 @@ class Sighting(NamedTuple):
 
 class Newscast(Gep3[str, Sighting]):
     def __init__(self, rng: Random) -> None:
-        super().__init__(VIEW)
+        super().__init__(VIEW, attrgetter("address"), attrgetter("born"))
         self._rng = rng
-
-    def identify(self, data: Sighting) -> str:
-        return data.address
 
     def supersedes(self, new: Sighting, old: Sighting) -> bool:
         return new.born > old.born
 
-    def utility(self, data: Sighting) -> float:
-        return data.born
-
     def push(self, own_address: str, now: float) -> list[Contact]:
-        chosen = self._rng.sample(list(self.cache.values()), min(SENT - 1, len(self.cache)))
+        view = list(self.cache.values())
+        chosen = view if len(view) < SENT else self._rng.choices(view, k=SENT - 1)
         contacts = [Contact(seen.address, max(0, round(now - seen.born))) for seen in chosen]
         return [Contact(own_address, 0), *contacts] if own_address else contacts
 

@@ -12,7 +12,7 @@ from random import Random
 
 from peer import limits
 from peer.errors import InputError
-from peer.gossip import digest, offer
+from peer.gossip import offer
 from peer.gossip.anti_entropy import AntiEntropy
 from peer.gossip.entry import DAY, Entry, Item
 from peer.gossip.identity import Identity
@@ -51,11 +51,11 @@ class Node:
     ) -> None:
         self.identity = identity
         self.settings = settings
-        self.swarmix = self.swarmix_type(settings, resolve(settings.similarity), read)
+        blank = Entry(Item.sign(identity, 0, "", EMPTY.encode()), 0.0)
+        self.swarmix = self.swarmix_type(blank, settings, resolve(settings.similarity), read)
         self.newscast = Newscast(rng)
         self.anti_entropy = AntiEntropy(founder)
         self.partners = self.partners_type(self.swarmix, self.newscast, rng)
-        self.own = Entry(Item.sign(identity, 0, "", EMPTY.encode()), 0.0)
         self.address = ""
         self.cycle = 0
         self.hurry = HURRIED_EXCHANGES  # exchanges left that should not wait for the interval
@@ -69,6 +69,10 @@ class Node:
 
     # The owner's entry
 
+    @property
+    def own(self) -> Entry:
+        return self.swarmix.own
+
     def share(self, profile: Profile, now: float) -> None:
         """Set what others may know. Going from something to nothing is a withdrawal."""
         held = self.own.item
@@ -77,17 +81,17 @@ class Node:
             self._sign(None, now)
         else:
             self._sign(encoded, now)
+            self.own.item.profile = profile
         if self.own.item.profile_hash != held.profile_hash:
             self.hurry = max(self.hurry, HURRIED_EXCHANGES // 3)
             for entry in self.swarmix.cache.values():
                 entry.met = None  # they have news to hear, and other advice to give
-            self.swarmix.retune(self.own.item.profile)
+            self.swarmix.retune()
 
     def restore(self, own: Entry, cache: list[Entry], retired: list[Entry], now: float) -> None:
         for entry in (own, *cache, *retired):
             entry.born = min(entry.born, now)
-        self.own = own
-        self.swarmix.restore(own.item.profile, cache, retired)
+        self.swarmix.restore(own, cache, retired)
 
     def move(self, address: str, now: float) -> None:
         if address != self.address:
@@ -106,7 +110,7 @@ class Node:
         if after is None and (held.encoded, held.address) == (encoded, address):
             return
         timestamp = max(int(now * 1000), held.timestamp + 1, (after or 0) + 1)
-        self.own = Entry(Item.sign(self.identity, timestamp, address, encoded), now)
+        self.swarmix.own = Entry(Item.sign(self.identity, timestamp, address, encoded), now)
         if encoded == held.encoded:
             self.own.item.profile = held.profile
 
@@ -147,8 +151,9 @@ class Node:
         if request.want and parcels is not None:
             self.incoming += 1
             self._load += 1
-        want = self.want() if request.want else None
-        contacts = self.contacts(now) if request.want else []
+        want = self.want(request.want.salt) if request.want else None
+        # Not our own address: whoever is dialled much would be passed on more, and dialled more.
+        contacts = self.newscast.push("", now) if request.contacts else []
         return self._message(want, parcels, contacts, request)
 
     def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
@@ -181,12 +186,12 @@ class Node:
 
     def _answered(self, partner: Partner, sender: bytes, host: int, now: float) -> None:
         self.outgoing += 1
-        expected = partner.entry is None or partner.entry.item.id.startswith(sender)
+        expected = partner.entry is None or partner.entry.item.sender == sender
         self.partners.succeeded(partner, self.cycle, expected=expected)
         if partner.entry and expected:
             partner.entry.origin = partner.entry.via = host  # seen first hand, at its own address
         # Only now that we are not cut off: until then, old votes are better than none.
-        if self.cycle % 8 == 0 or len(self.partners.answered) == 1:
+        if self.cycle % 16 == 0 or len(self.partners.answered) == 1:
             gone = self.swarmix.expire(now)
             self.partners.lost.extend(
                 Partner.of(entry)._replace(entry=None) for entry in gone if entry.dialable
@@ -196,7 +201,7 @@ class Node:
         entries = []
         for entry in self.swarmix.unpack(message.parcels or (), host, now):
             item = entry.item
-            if item.id.startswith(message.sender):
+            if item.sender == message.sender:
                 entry.origin = host
             if item.id != self.identity.id:
                 entries.append(entry)
@@ -214,24 +219,23 @@ class Node:
         """Pull what the message brings, and return what to push for its want."""
         sender, want = message.sender, message.want
         # The paper's two sides swap the caches that they had before the exchange.
-        whole = offer.everything(self.swarmix, self.own, now) if want == EVERYTHING else None
+        whole = offer.everything(self.swarmix, now) if want == EVERYTHING else None
         self.swarmix.pull(entries, now)
         self.newscast.pull(message.contacts, self.address, host, now)
         if message.piece:
             self.anti_entropy.pull(message.piece)
 
-        held = self.swarmix.sender(sender)
+        held = self.swarmix.index.sent_by(sender)
         if held:
             held.met, held.load = self.cycle, message.load
         if want is None or whole:
-            return whole.parcels if whole else []
-        theirs = next((e for e in entries if e.item.id.startswith(sender)), held)
+            return whole or []
+        theirs = next((e for e in entries if e.item.sender == sender), held)
         if theirs is None or not theirs.item.whole:
             return None
         if want.measure != self._measure:
             want = want._replace(bar=None)  # a bar in another measure says nothing
-        taste = theirs.item.profile
-        made = offer.tailored(self.swarmix, self.own, sender, taste, want, now, first)
+        made = offer.tailored(self.swarmix, theirs.item, want, now, first=first)
         if held:
             held.holds_us = made.holds_us
         return made.parcels
@@ -251,10 +255,10 @@ class Node:
 
     # What the paper's protocol does otherwise
 
-    def want(self) -> Want:
-        salt = self._rng.getrandbits(16)
-        held = digest.write([self.own, *self.swarmix.cache.values()], salt)
-        return Want(salt, held, self.swarmix.bar, self._measure)
+    def want(self, salt: int | None = None) -> Want:
+        """An answer takes the request's salt, so that each side salts its index once."""
+        salt = self._rng.getrandbits(16) if salt is None else salt
+        return Want(salt, self.swarmix.index.digest(salt), self.swarmix.bar, self._measure)
 
     def introduce(self, partner: Partner, now: float) -> list[Parcel]:
         """The partner needs our profile to choose for us, unless it has it already."""

@@ -2,16 +2,15 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from peer import limits
-from peer.gossip import digest
-from peer.gossip.entry import Entry
+from peer.gossip.entry import Item
 from peer.gossip.swarmix import Swarmix
 from peer.gossip.wire import MAX_PARCELS, Parcel, Want
-from peer.profile import Profile
 
-BATCH = 12  # the best few teach a newcomer the most, and the rest would soon be evicted
+BATCH = 3  # for each 60 slots: the best few teach the most, and the rest would soon be evicted
 RUMORS_SENT = 2
 BUDGET = limits.MIB
 
@@ -25,55 +24,38 @@ def measure_tag(name: str) -> int:
     return zlib.crc32(name.lower().encode()) & 0xFFFF
 
 
-def everything(swarmix: Swarmix, own: Entry, now: float) -> Offer:
+def everything(swarmix: Swarmix, now: float) -> list[Parcel]:
     """The paper's push: the whole cache and oneself. Recent withdrawals go with it."""
     withdrawals = [entry for entry in swarmix.retired.values() if entry.item.withdrawn]
     entries = [*withdrawals[-swarmix.size :], *swarmix.cache.values()]
-    parcels = (entry.parcel(now) for entry in entries if not entry.expired(now))
-    return Offer([own.parcel(now), *_within(limits.MAX_PROFILE_BYTES, parcels)], False)
+    parcels = [entry.parcel(now) for entry in entries if not entry.expired(now)]
+    return [swarmix.own.parcel(now), *_within(limits.MAX_PROFILE_BYTES, parcels)]
 
 
-def tailored(
-    swarmix: Swarmix,
-    own: Entry,
-    partner: bytes,
-    taste: Profile,
-    want: Want,
-    now: float,
-    first: bool,
-) -> Offer:
+def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: bool) -> Offer:
     """Newer versions of what the partner holds, then the best entries that beat its bar.
 
     The first to answer always introduces itself, so that the other can choose for it in turn.
     """
-    theirs = digest.read(want.digest)
-    cached = len(swarmix.cache) + 1
-    entries = [own, *swarmix.cache.values(), *swarmix.retired.values()]
-    updates: list[Parcel] = []
-    lacking: list[Entry] = []
-    for place, tag in enumerate(digest.tags(entries, want.salt).tolist()):
-        held = theirs.get(tag >> digest.OWNER_SHIFT)
-        if held == tag:
-            continue
-        entry = entries[place]
-        if entry.expired(now):
-            continue
-        if held is not None:
-            same_profile = held >> digest.VERSION_BITS == tag >> digest.VERSION_BITS
-            whole = not (same_profile or entry.item.id.startswith(partner))
-            updates.append(entry.parcel(now, whole=whole))
-        elif place < cached and len(entry.item.profile.keys):
-            lacking.append(entry)
-
-    scored = zip(swarmix.score(taste, lacking), lacking, strict=True)
-    passing = [pair for pair in scored if want.bar is None or pair[0] > want.bar]
-    passing.sort(key=lambda pair: pair[0], reverse=True)
-    chosen = [entry for _, entry in passing[:BATCH]]
-    held_already = int(digest.tags([own], want.salt)[0]) >> digest.OWNER_SHIFT in theirs
-    holds_us = held_already or own in chosen
+    index, own = swarmix.index, swarmix.own
+    lacking, outdated = index.compare(want.digest, want.salt)
+    scores = swarmix.similarity(partner.profile, index.stack)
+    passing = (lacking if want.bar is None else lacking & (scores > want.bar)).nonzero()[0].tolist()
+    passing.sort(key=scores.__getitem__, reverse=True)
+    batch = max(BATCH, BATCH * swarmix.size // 60)
+    fit = (index.entries[place] for place in passing)
+    chosen = list(islice((e for e in fit if e.item.rated and not e.expired(now)), batch))
+    holds_us = not lacking[0] or own in chosen
+    parcels = [
+        # The partner is sent its own heartbeat only to learn that it has forgotten a version.
+        entry.parcel(now, whole=changed and entry.item.id != partner.id)
+        for entry, changed in outdated
+        if not entry.expired(now)
+    ]
+    parcels += _rumors(swarmix, now)
+    parcels += [entry.parcel(now) for entry in chosen]
     introduction = [own.parcel(now)] if first and not holds_us else []
-    rest = [*updates, *_rumors(swarmix, now), *(entry.parcel(now) for entry in chosen)]
-    return Offer([*introduction, *_within(BUDGET, rest)], holds_us)
+    return Offer(introduction + _within(BUDGET, parcels), holds_us)
 
 
 def _rumors(swarmix: Swarmix, now: float) -> Iterator[Parcel]:

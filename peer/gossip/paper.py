@@ -22,7 +22,7 @@ class PaperSwarmix(Swarmix):
     def is_news(self, entry: Entry) -> bool:
         held = self.cache.get(entry.item.id)
         if held and held.item.profile_hash != entry.item.profile_hash:
-            return True
+            return True  # older or newer: `supersedes` decides
         return super().is_news(entry)
 
     def quotas(self, settings: Settings) -> tuple[int, int]:
@@ -37,11 +37,11 @@ class PaperNode(Node):
     def hurried(self) -> bool:
         return False
 
-    def want(self) -> Want:
+    def want(self, salt: int | None = None) -> Want:
         return EVERYTHING
 
     def introduce(self, partner: Partner, now: float) -> list[Parcel]:
-        return offer.everything(self.swarmix, self.own, now).parcels
+        return offer.everything(self.swarmix, now)
 
     def pushes_later(self) -> bool:
         return False

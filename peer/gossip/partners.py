@@ -11,7 +11,7 @@ from peer.gossip.swarmix import Swarmix
 
 EXPLORE = 0.1  # the share of cycles spent on a random contact
 LATELY = 30  # cycles
-FAIR_LOAD = 20  # incoming exchanges per ten cycles, above which a peer is skipped in proportion
+FAIR_LOAD = 15  # incoming exchanges per ten cycles, above which a peer is often skipped
 MAX_BACKOFF = 512  # cycles
 BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
 BUDDY_CHECK = 100  # cycles between visits to a buddy that answers
@@ -88,7 +88,7 @@ class Partners:
     def _willing(self, entry: Entry, cycle: int) -> bool:
         if not (entry.dialable and self._awake(entry.item.heartbeat, cycle)):
             return False
-        if entry.load > FAIR_LOAD and self._rng.random() > FAIR_LOAD / entry.load:
+        if entry.load > FAIR_LOAD and self._rng.random() > (FAIR_LOAD / entry.load) ** 2:
             entry.met = cycle  # a skip counts as a visit, or it would only be put off
             return False
         return True

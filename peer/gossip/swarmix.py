@@ -1,15 +1,18 @@
 """Swarmix keeps the most similar entries: the cache that recommendations come from."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 from peer.errors import RefusedError
 from peer.gossip.address import LOCAL
+from peer.gossip.digest import Index
 from peer.gossip.entry import Entry, Item
 from peer.gossip.gep3 import Gep3
 from peer.gossip.settings import Settings
 from peer.gossip.wire import Parcel
-from peer.profile import EMPTY, Profile, Stack
+from peer.profile import Profile, Stack
 from peer.recommend.similarity import Similarity
 
 MAX_WITHDRAWALS = 1000
@@ -20,59 +23,56 @@ ReadItem = Callable[[bytes, bytes | None], Item]
 
 
 class Swarmix(Gep3[bytes, Entry]):
-    def __init__(self, settings: Settings, similarity: Similarity, read: ReadItem = Item) -> None:
-        super().__init__(settings.cache)
+    def __init__(
+        self, own: Entry, settings: Settings, similarity: Similarity, read: ReadItem = Item
+    ) -> None:
+        super().__init__(settings.cache, attrgetter("item.id"), attrgetter("similarity"))
         self.similarity = similarity
-        self.profile = EMPTY  # the owner's shared ratings: all that utility may depend on
+        self.own = own  # the owner's shared ratings are all that utility may depend on
         # Newest versions that have no slot. They keep older ones out, and correct their holders.
         self.retired: dict[bytes, Entry] = {}
         self.rumors: dict[bytes, int] = {}  # fresh withdrawals, and how often still to tell them
         self.revision = 0  # rises whenever the cache or `retired` changes
+        # The similarity that an entry must beat to get in, or None while any would.
+        self.bar: float | None = None
         self._read = read
         self._origin_quota, self._via_quota = self.quotas(settings)
-        self._crowded = False
+        self._index: Index | None = None
 
     def quotas(self, settings: Settings) -> tuple[int, int]:
         """How many entries one host may own, and how many it may vouch for alone."""
-        return max(2, settings.neighbors // 4), max(2, settings.cache // 3)
+        return max(2, settings.neighbors // 4), max(4, settings.neighbors // 2)
 
-    def identify(self, data: Entry) -> bytes:
-        return data.item.id
+    @property
+    def index(self) -> Index:
+        index = self._index
+        if index is None or index.revision != self.revision or index.entries[0] is not self.own:
+            cached = [self.own, *self.cache.values()]
+            index = self._index = Index(cached, list(self.retired.values()), self.revision)
+        return index
 
     def supersedes(self, new: Entry, old: Entry) -> bool:
         return new.item.timestamp > old.item.timestamp
 
-    def utility(self, data: Entry) -> float:
-        return data.similarity
-
     def rank(self, merged: Iterable[Entry]) -> list[Entry]:
         """By similarity, but what exceeds one host's share comes last, and empty profiles never."""
-        ranked = super().rank(entry for entry in merged if len(entry.item.profile.keys))
+        ranked = super().rank([entry for entry in merged if entry.item.rated])
         origins: dict[int, int] = {}
         vias: dict[int, int] = {}
         within, beyond = [], []
         for entry in ranked:
-            from_origin, from_via = origins.get(entry.origin, 0), vias.get(entry.via, 0)
-            if from_origin < self._origin_quota and from_via < self._via_quota:
-                origins[entry.origin] = from_origin + (entry.origin != LOCAL)
-                vias[entry.via] = from_via + (entry.via != LOCAL)
-                within.append(entry)
-            else:
+            origin, via = entry.origin, entry.via
+            owned, vouched = origins.get(origin, 0), vias.get(via, 0)
+            entry.surplus = owned >= self._origin_quota or vouched >= self._via_quota
+            if entry.surplus:
                 beyond.append(entry)
-        self._crowded = len(within) >= self.size
+            else:
+                origins[origin], vias[via] = owned + (origin != LOCAL), vouched + (via != LOCAL)
+                within.append(entry)
         return within + beyond
-
-    @property
-    def bar(self) -> float | None:
-        """The similarity that an entry must beat, or None while any would get in."""
-        full = self._crowded and len(self.cache) == self.size
-        return next(reversed(self.cache.values())).similarity if full else None
 
     def known(self, owner: bytes) -> Entry | None:
         return self.cache.get(owner) or self.retired.get(owner)
-
-    def sender(self, prefix: bytes) -> Entry | None:
-        return next((e for owner, e in self.cache.items() if owner.startswith(prefix)), None)
 
     def score(self, profile: Profile, entries: Sequence[Entry]) -> list[float]:
         if not entries:
@@ -99,29 +99,33 @@ class Swarmix(Gep3[bytes, Entry]):
 
     def pull(self, entries: Iterable[Entry], now: float) -> None:
         news = [e for e in entries if e.item.whole and self.is_news(e) and not e.expired(now)]
+        self._rescore(news)
+        bar = -math.inf if self.bar is None else self.bar
+        news = [
+            entry
+            for entry in news
+            if (entry.similarity > bar and entry.item.rated) or self._matters_anyway(entry)
+        ]
+        # Signatures are slow to check, so only now, but before anything changes.
+        if not all(entry.item.genuine for entry in news):
+            raise RefusedError("forged")
+        for entry in news:
+            self._succeed(entry, self.known(entry.item.id))
         if news:
-            self._rescore(news)
             self.absorb(news)
 
+    def _matters_anyway(self, entry: Entry) -> bool:
+        return entry.item.withdrawn or self.known(entry.item.id) is not None
+
     def adapt(self, merged: dict[bytes, Entry], selected: dict[bytes, Entry]) -> None:
-        """Signatures are slow to check, so only what changes something is checked: first."""
-        accepted = [
-            entry
-            for owner, entry in merged.items()
-            if entry is not self.cache.get(owner)
-            and (owner in selected or entry.item.withdrawn or self.known(owner))
-        ]
-        if not all(entry.item.genuine for entry in accepted):
-            raise RefusedError("forged")
-        for entry in accepted:
-            self._succeed(entry, self.known(entry.item.id))
-        for owner, entry in merged.items():
-            if owner not in selected and entry.changed:
-                self.retired[owner] = entry
-        if accepted or list(selected) != list(self.cache):
-            self.revision += 1
-            self._trim_retired()
         super().adapt(merged, selected)
+        for owner in sorted(merged.keys() - selected.keys()):
+            if merged[owner].changed:
+                self.retired[owner] = merged[owner]
+        self._trim_retired()
+        last = next(reversed(selected.values())) if len(selected) == self.size else None
+        self.bar = last.similarity if last and not last.surplus else None
+        self.revision += 1
 
     def _succeed(self, entry: Entry, old: Entry | None) -> None:
         owner = entry.item.id
@@ -148,20 +152,20 @@ class Swarmix(Gep3[bytes, Entry]):
                 del self.retired[owner]
 
     def _rescore(self, entries: Sequence[Entry]) -> None:
-        for entry, score in zip(entries, self.score(self.profile, entries), strict=True):
+        for entry, score in zip(entries, self.score(self.own.item.profile, entries), strict=True):
             entry.similarity = score
 
-    def retune(self, profile: Profile) -> None:
-        self.profile = profile
+    def retune(self) -> None:
+        """Rank again, for an owner whose profile has changed."""
         self._rescore(list(self.cache.values()))
         self.absorb(())
-        self.revision += 1
 
-    def restore(self, profile: Profile, cache: Iterable[Entry], retired: Iterable[Entry]) -> None:
+    def restore(self, own: Entry, cache: Iterable[Entry], retired: Iterable[Entry]) -> None:
         """Take back what was stored. Its signatures were checked when it first came."""
         self.cache = {entry.item.id: entry for entry in cache}
         self.retired = {entry.item.id: entry for entry in retired}
-        self.retune(profile)
+        self.own = own
+        self.retune()
 
     def expire(self, now: float) -> list[Entry]:
         """Drop, and return, the entries whose owners have been silent for too long."""
@@ -169,5 +173,6 @@ class Swarmix(Gep3[bytes, Entry]):
         for entry in gone:
             self.cache.pop(entry.item.id, None)
             self.retired.pop(entry.item.id, None)
-            self.revision += 1
+        if gone:
+            self.absorb(())
         return gone

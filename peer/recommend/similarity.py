@@ -33,21 +33,25 @@ class _Overlap(NamedTuple):
         return np.bincount(self.rows, values, self.size).astype(float, copy=False)
 
 
-def _overlap(own: Profile, others: Stack) -> _Overlap:
+def _align(own: Profile, others: Stack) -> tuple[NDArray[np.uint8], Stack]:
+    """For each stacked rating, the owner's of the same item in steps, or 0."""
     if own.aliases and any(profile.aliases for profile in others.profiles):
         others = Stack([_in_terms_of(own, profile) for profile in others.profiles])
-    if len(own) and own.keys[0] >= 0 and own.keys[-1] < _TABLE_LIMIT:
-        table = np.zeros(own.keys[-1] + 3, np.uint8)  # a zero at each end takes the clipped keys
-        table[own.keys + 1] = own.steps
-        mine = table.take(others.keys + 1, mode="clip")
-        shared = (mine > 0).nonzero()[0]
-        mine = mine[shared]
-    else:
-        places, found = locate(own.keys, others.keys)
-        shared = found.nonzero()[0]
-        mine = own.steps[places[shared]]
-    theirs = others.steps[shared]
-    return _Overlap(others.rows[shared], mine.astype(float), theirs.astype(float), len(others))
+    if not len(own):
+        return np.zeros_like(others.steps), others
+    if own.keys[0] > 0 and own.keys[-1] < _TABLE_LIMIT:
+        table = np.zeros(own.keys[-1] + 2, np.uint8)  # a zero at each end takes the clipped keys
+        table[own.keys] = own.steps
+        return table.take(others.keys, mode="clip"), others
+    places, found = locate(own.keys, others.keys)
+    return own.steps[places] * found, others
+
+
+def _overlap(own: Profile, others: Stack) -> _Overlap:
+    mine, others = _align(own, others)
+    shared = (mine > 0).nonzero()[0]
+    theirs = others.steps[shared].astype(float)
+    return _Overlap(others.rows[shared], mine[shared].astype(float), theirs, len(others))
 
 
 def _in_terms_of(own: Profile, other: Profile) -> Profile:
@@ -65,23 +69,25 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > 0, below, np.inf)
 
 
-def _cosine(own: Profile, others: Stack, both: _Overlap) -> Floats:
-    return _ratio(both.total(both.mine * both.theirs), own.norm * others.norms)
+def _cosine(own: Profile, mine: NDArray[np.uint8], others: Stack) -> Floats:
+    products = np.multiply(mine, others.steps, dtype=np.int64)
+    return _ratio(others.totals(products), own.norm * others.norms)
 
 
 def cosine(own: Profile, others: Stack) -> Floats:
     """Over full norms, so that a small overlap counts for little without further weighting."""
-    return _cosine(own, others, _overlap(own, others))
+    return _cosine(own, *_align(own, others))
 
 
 def weighted_cosine(own: Profile, others: Stack) -> Floats:
     """Cosine with Herlocker's significance weighting, as in the paper."""
-    both = _overlap(own, others)
-    return _cosine(own, others, both) * np.minimum(both.total() / SIGNIFICANT_OVERLAP, 1)
+    mine, others = _align(own, others)
+    return _cosine(own, mine, others) * np.minimum(others.totals(mine > 0) / SIGNIFICANT_OVERLAP, 1)
 
 
 def jaccard(own: Profile, others: Stack) -> Floats:
-    shared = _overlap(own, others).total()
+    mine, others = _align(own, others)
+    shared = others.totals(mine > 0)
     return _ratio(shared, len(own) + others.sizes - shared)
 
 
