@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bootstrap.data.dataset import Dataset
-from bootstrap.frac.tree import Centre, Node, grow, labels
+from bootstrap.frac.axes import axes
+from bootstrap.frac.tree import Centre, Node, grow, labels, unit_rows
 from peer.errors import InputError
-from peer.profile import Described, Floats, keys_of
+from peer.profile import Described, Floats, key_of, keys_of
 from peer.recommend.communities import (
     MAX_COMMUNITIES,
     MIN_MEMBERS,
@@ -16,8 +17,10 @@ from peer.recommend.communities import (
     OPINION,
     TASTE,
     Communities,
+    Items,
     Tree,
 )
+from peer.recommend.evidence import LIKED
 from peer.recommend.prediction import ITEM_SHRINKAGE, USER_SHRINKAGE, shrunk_means
 
 OPINION_LEAVES = 8
@@ -30,7 +33,7 @@ def build(
 ) -> Communities | None:
     """Up to `count` communities, or None if too few people have anything in common."""
     if not 1 <= count <= MAX_COMMUNITIES:
-        raise InputError(f"The number of communities must be from 1 to {MAX_COMMUNITIES}.")
+        raise InputError(f"the number of communities must be from 1 to {MAX_COMMUNITIES}")
     all_keys = keys_of(data.items)
     common = np.flatnonzero(np.bincount(data.columns, minlength=len(all_keys)) >= MIN_RATERS)
     common = common[all_keys[common].argsort()]
@@ -43,25 +46,22 @@ def build(
     mean, user_biases, item_biases = biases(rows, columns, stars.data, stars.shape)
     item_steps = _quantise(item_biases)
     residuals = stars.data - mean - user_biases[rows] - item_steps[columns] * OFFSET_STEP
+    has = stars.sign()
 
     def tree(values: Floats, leaves: int) -> Tree:
-        unit = values / np.sqrt(np.bincount(rows, values**2) + 1e-9)[rows]
-        points = sparse.csr_array((unit, stars.indices, stars.indptr), stars.shape)
+        points = unit_rows(sparse.csr_array((values, stars.indices, stars.indptr), stars.shape))
         nodes = grow(points, leaves, centre=centre, balanced=balanced, least=MIN_MEMBERS)
         return _publish(nodes, rows, columns, residuals)
 
+    trees = {TASTE: tree(has.data, count), OPINION: tree(residuals, min(count, OPINION_LEAVES))}
+    # Rounded up, so that zero means that nobody liked it.
+    approval = 10 * np.ceil(10 * np.bincount(columns, stars.data >= LIKED) / np.bincount(columns))
+    steps, scales = axes(has)
+    items = Items(all_keys[common], item_steps, approval.astype(np.uint8), scales)
     described = {known.item: known for known in data.described}
-    keys = all_keys[common]
-    named = {
-        key: described.get(data.items[column]) or Described(data.items[column])
-        for key, column in zip(keys.tolist(), common.tolist(), strict=True)
-        if key < 0
-    }
-    trees = {
-        TASTE: tree(np.ones(len(rows)), count),
-        OPINION: tree(residuals, min(count, OPINION_LEAVES)),
-    }
-    return Communities(keys, named, mean, item_steps, trees)
+    hashed = [data.items[column] for column in common[items.keys < 0].tolist()]
+    named = {key_of(item): described.get(item) or Described(item) for item in hashed}
+    return Communities(mean, items, named, steps, trees)
 
 
 def biases(

@@ -13,8 +13,12 @@ Vector = NDArray[np.floating[Any]]
 Sides = NDArray[np.bool_]
 Centre = Literal["mean", "correlation"]
 
-TOLERANCE = 0.01  # a split is settled when a round improves it by less than this share
+# A split is settled when a round adds little both to what it explains and to what there is to.
+GAIN_TOLERANCE = 0.15
+ERROR_TOLERANCE = 0.003
+MOVED_TOLERANCE = 0.01  # weighted centres minimise nothing, so they stop when few change sides
 MAX_ROUNDS = 30
+_GATHER_COST = 300_000  # picking rows out takes about as long as a product over this many cells
 
 
 @dataclass
@@ -36,7 +40,8 @@ def grow(
     squares = _squares(rows)
     users = len(squares)
     count = max(1, min(count, users // least))
-    nodes = [Node(-1, np.arange(users), _sum(rows, np.ones(users)) / max(users, 1))]
+    root = _Group(rows, squares)
+    nodes = [Node(-1, np.arange(users), root.sum(np.ones(users)) / max(users, 1))]
     # The group with the most squared error is split first. Balanced groups carry a quota of leaves.
     waiting = [(0.0, 0, count)]
     while waiting and len(nodes) < 2 * count - 1:
@@ -47,7 +52,7 @@ def grow(
             continue
         quotas = (quota - quota // 2, quota // 2) if balanced else (quota, quota)
         share = size * quotas[1] // quota
-        group = _Group(rows[node.members] if index else rows, squares[node.members])
+        group = _Group(rows[node.members], squares[node.members]) if index else root
         bounds = (share, share) if balanced else (least, size - least)
         halves = group.split(node.centre, centre, bounds)
         for (side, middle, weights), leaves in zip(halves, quotas, strict=False):
@@ -67,13 +72,17 @@ def labels(nodes: list[Node]) -> NDArray[np.intp]:
     return found
 
 
+def unit_rows(rows: Rows) -> Rows:
+    """Sparse rows at length one, so that distance measures taste and not how much one has rated."""
+    lengths = np.sqrt(_squares(rows) + 1e-12).repeat(np.diff(rows.indptr))
+    return sparse.csr_array((rows.data / lengths, rows.indices, rows.indptr), rows.shape)
+
+
 def _squares(rows: Rows) -> Vector:
-    squares = rows.power(2).sum(axis=1) if sparse.issparse(rows) else np.vecdot(rows, rows)
-    return np.asarray(squares, float)
-
-
-def _sum(rows: Rows, weights: NDArray[Any]) -> Vector:
-    return np.asarray(weights.astype(rows.dtype) @ rows, float)
+    if isinstance(rows, np.ndarray):
+        return np.asarray(np.vecdot(rows, rows), float)
+    squared = sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)
+    return np.asarray(squared.sum(axis=1), float)
 
 
 def _assign(margins: Vector, bounds: tuple[int, int]) -> Sides:
@@ -87,12 +96,14 @@ def _assign(margins: Vector, bounds: tuple[int, int]) -> Sides:
     return side
 
 
-@dataclass
 class _Group:
     """The rows of one node, gathered once so that every round reads them in order."""
 
-    rows: Rows
-    squares: Vector
+    def __init__(self, rows: Rows, squares: Vector) -> None:
+        self.rows, self.squares, self._columns = rows, squares, rows.T
+
+    def sum(self, weights: NDArray[Any]) -> Vector:
+        return np.asarray(self._columns @ weights.astype(self.rows.dtype), float)
 
     def split(
         self, middle: Vector, centre: Centre, bounds: tuple[int, int]
@@ -100,7 +111,7 @@ class _Group:
         """Each half's members, centre and weights; nothing if the users are all the same."""
         a = self._farthest(middle)
         b = self._farthest(a)
-        if np.allclose(a, b):
+        if np.array_equal(a, b):
             return []
         if centre == "mean":
             return self._by_means(a, b, middle, bounds)
@@ -111,8 +122,13 @@ class _Group:
         return product
 
     def _farthest(self, point: Vector) -> Vector:
-        row = self.rows[[int(np.argmax(self.squares - 2 * self._dot(point)))]]
-        return np.asarray(row.toarray() if sparse.issparse(row) else row, float)[0]
+        index = int(np.argmax(self.squares - 2 * self._dot(point)))
+        if isinstance(self.rows, np.ndarray):
+            return np.asarray(self.rows[index], float)
+        cells = slice(*self.rows.indptr[index : index + 2])  # far quicker than scipy's indexing
+        return np.bincount(self.rows.indices[cells], self.rows.data[cells], len(point)).astype(
+            float
+        )
 
     def _margins(self, a: Vector, b: Vector) -> Vector:
         """Positive for the rows nearer to b: one product serves both distances."""
@@ -122,18 +138,21 @@ class _Group:
         self, a: Vector, b: Vector, middle: Vector, bounds: tuple[int, int]
     ) -> list[tuple[Sides, Vector, Vector | None]]:
         size = len(self.squares)
+        error = max(self.squares.sum() - size * float(middle @ middle), 0)
         side, sum_b, gain = np.zeros(size, np.bool_), np.zeros_like(middle), 0.0
         for _ in range(MAX_ROUNDS):
             before, side = side, _assign(self._margins(a, b), bounds)
             moved = np.flatnonzero(side != before)
-            if len(moved) > size // 4:
-                sum_b = _sum(self.rows, side)
-            elif len(moved):
-                sum_b += _sum(self.rows[moved], np.where(side[moved], 1, -1))
+            if not len(moved):
+                break
+            if self.rows.size * (1 - 4 * len(moved) / size) > _GATHER_COST:
+                sum_b += np.where(side[moved], 1, -1).astype(self.rows.dtype) @ self.rows[moved]
+            else:
+                sum_b = self.sum(side)
             in_b = int(np.count_nonzero(side))
             a, b = (middle * size - sum_b) / (size - in_b), sum_b / in_b
             last, gain = gain, in_b * (size - in_b) / size * float((b - a) @ (b - a))
-            if gain - last <= TOLERANCE * gain:
+            if gain - last <= min(GAIN_TOLERANCE * gain, ERROR_TOLERANCE * error):
                 break
         return [(~side, a, None), (side, b, None)]
 
@@ -150,13 +169,13 @@ class _Group:
             # The floor keeps every member in the centre, and a centre defined when none correlates.
             weights = np.clip(np.abs(correlations), 0.01, 1) * side
             weights /= weights[side].mean()
-            return side, _sum(self.rows, weights) / side.sum(), weights[side]
+            return side, self.sum(weights) / side.sum(), weights[side]
 
         side = np.zeros(len(sums), np.bool_)
         for _ in range(MAX_ROUNDS):
             before, side = side, _assign(self._margins(a, b), bounds)
             halves = [recentre(~side, a), recentre(side, b)]
             a, b = halves[0][1], halves[1][1]
-            if np.count_nonzero(side != before) <= TOLERANCE * len(side):
+            if np.count_nonzero(side != before) <= MOVED_TOLERANCE * len(side):
                 break
         return halves

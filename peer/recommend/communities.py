@@ -10,18 +10,23 @@ from numpy.typing import NDArray
 
 from peer import limits
 from peer.errors import RefusedError
-from peer.profile import STEPS_PER_STAR, Described, Floats, Keys, Profile, key_of, locate
-from peer.recommend import least_squares
+from peer.profile import Described, Floats, Keys, Profile, key_of, locate
 from peer.recommend.evidence import Evidence, Scores
-from peer.recommend.least_squares import Cells
+from peer.recommend.least_squares import Cells, Rows
 
 MIN_MEMBERS = 5
 MIN_RATERS = 3
 MAX_COMMUNITIES = 512
-OFFSET_STEP = 0.04  # stars; an offset travels as one signed byte
+MAX_AXES = 40
+OFFSET_STEP = 0.04  # stars; a bias or an offset travels as one signed byte
 
 TASTE = "taste"  # the tree that groups people by what they have; it recommends
 OPINION = "opinion"  # the tree that groups them by how they rate it; it predicts
+_MAX_LEAVES = {TASTE: MAX_COMMUNITIES, OPINION: 16}
+
+AXIS_WEIGHT = 0.6
+COMMUNITY_WEIGHT = 0.3
+SATURATION = 3.0  # an item that everybody has counts 1 / (1 + this) as much as a rare one
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,25 @@ class Community:
     size: int
 
 
-@dataclass(frozen=True)
-class Tree:
-    """Nodes, parents first, and their cells: how many members rated an item, and how."""
+class Items(NamedTuple):
+    """Parallel arrays, one place for each item."""
+
+    keys: Keys  # ascending
+    biases: NDArray[np.int8]  # in OFFSET_STEP
+    approval: NDArray[np.uint8]  # the percentage of its raters who liked it
+    scales: NDArray[np.float16]  # the unit of its column of the axes
+
+
+class Tree(NamedTuple):
+    """Nodes, parents first, and their cells: how many members rated an item, and how.
+
+    A rating is in one cell only, so an inner centre is the sum of the cells at and below its node.
+    """
 
     parents: NDArray[np.int16]
     sizes: NDArray[np.uint32]
     lengths: NDArray[np.uint32]  # cells per node
-    columns: NDArray[np.uint32]  # places in `Communities.keys`, ascending within a node
+    columns: NDArray[np.uint32]  # places among the items, ascending within a node
     raters: NDArray[np.uint32]
     offsets: NDArray[np.int8]  # the raters' mean residual, in OFFSET_STEP
 
@@ -50,68 +66,137 @@ class Tree:
     def leaves(self) -> NDArray[np.intp]:
         return np.flatnonzero(np.bincount(self.parents[1:], minlength=len(self.parents)) == 0)
 
+    def is_sound(self, items: int, max_leaves: int) -> bool:
+        return bool(
+            0 < len(self.parents) == len(self.sizes) == len(self.lengths) < 2 * max_leaves
+            and self.lengths.sum() == len(self.columns) == len(self.raters) == len(self.offsets)
+            and (self.parents < np.arange(len(self.parents))).all()
+            and (self.parents[1:] >= 0).all()
+            and (self.sizes >= MIN_MEMBERS).all()
+            and (self.raters >= MIN_RATERS).all()
+            and (self.columns < items).all()
+            and (np.diff(self.nodes * items + self.columns) > 0).all()
+        )
 
-_TREE_TYPES = ("<i2", "<u4", "<u4", "<u4", "<u4", "i1")
+
+_ITEM_TYPES = "<i8", "i1", "u1", "<f2"
+_TREE_TYPES = "<i2", "<u4", "<u4", "<u4", "<u4", "i1"
 
 
 class _Encoded(NamedTuple):
-    keys: bytes
-    named: list[Described]
     mean: Annotated[float, msgspec.Meta(ge=limits.MIN_RATING, le=limits.MAX_RATING)]
-    biases: bytes
+    items: tuple[bytes, bytes, bytes, bytes]
+    named: list[Described]
+    axes: bytes
     trees: dict[str, tuple[bytes, bytes, bytes, bytes, bytes, bytes]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Communities:
-    keys: Keys  # ascending
-    named: Mapping[int, Described]
-    mean: float
-    biases: NDArray[np.int8]
+    mean: float  # of all ratings
+    items: Items
+    named: Mapping[int, Described]  # the items whose key is a hash
+    axes: NDArray[np.int8]  # axes × items: the main directions in which tastes differ
     trees: Mapping[str, Tree]
-
-    def encode(self) -> bytes:
-        trees: dict[str, Any] = {
-            name: [np.asarray(a, t).tobytes() for a, t in zip(vars(tree).values(), _TREE_TYPES)]
-            for name, tree in self.trees.items()
-        }
-        keys = self.keys.astype("<i8").tobytes()
-        return msgspec.msgpack.encode(
-            _Encoded(keys, list(self.named.values()), self.mean, self.biases.tobytes(), trees)
-        )
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
         try:
             raw = msgspec.msgpack.decode(data, type=_Encoded)
-            trees = {
-                name: Tree(*map(np.frombuffer, parts, _TREE_TYPES))
-                for name, parts in raw.trees.items()
-            }
-            keys = np.frombuffer(raw.keys, "<i8")
+            items = Items(*_arrays(raw.items, _ITEM_TYPES))
+            axes = np.frombuffer(raw.axes, np.int8).reshape(-1, len(items.keys))
+            trees = {name: Tree(*_arrays(parts, _TREE_TYPES)) for name, parts in raw.trees.items()}
         except (msgspec.DecodeError, ValueError) as error:
             raise RefusedError("malformed") from error
         named = {key_of(known.item): known for known in raw.named}
-        return cls(keys, named, raw.mean, np.frombuffer(raw.biases, np.int8), trees)
+        communities = cls(raw.mean, items, named, axes, trees)
+        if not communities._is_sound():
+            raise RefusedError("malformed")
+        return communities
 
-    def cells(self) -> Cells:
-        tree = self.trees[TASTE]
-        nodes = tree.nodes
-        return Cells(nodes, tree.columns.astype(np.intp), tree.raters / np.sqrt(tree.sizes)[nodes])
+    def encode(self) -> bytes:
+        trees = {name: _bytes(tree, _TREE_TYPES) for name, tree in self.trees.items()}
+        items, named = _bytes(self.items, _ITEM_TYPES), list(self.named.values())
+        return msgspec.msgpack.encode(_Encoded(self.mean, items, named, self.axes.tobytes(), trees))
+
+    def _is_sound(self) -> bool:
+        keys, _, approval, scales = self.items
+        return bool(
+            all(len(array) == len(keys) for array in self.items)
+            and (keys[1:] > keys[:-1]).all()
+            and sorted(self.named) == keys[keys < 0].tolist()
+            and (approval <= 100).all()
+            and np.isfinite(scales).all()
+            and len(self.axes) <= MAX_AXES
+            and self.trees.keys() == _MAX_LEAVES.keys()
+            and all(self.trees[name].is_sound(len(keys), n) for name, n in _MAX_LEAVES.items())
+        )
+
+    @property
+    def keys(self) -> Keys:
+        return self.items.keys
 
     def community_of(self, taste: Profile) -> Community | None:
-        """The nearest community, or None if the owner has no item that any of them has."""
+        """The community nearest by cosine, or None if the owner has no item in common with any."""
         tree = self.trees[TASTE]
-        rows, columns, values = self.cells()
-        shared = np.bincount(
-            rows, values * locate(taste.keys, self.keys)[1][columns], len(tree.sizes)
+        nodes, raters, leaves = tree.nodes, tree.raters.astype(float), tree.leaves
+        owned = locate(taste.keys, self.keys)[1][tree.columns]
+        shared, squares = (
+            np.bincount(nodes, terms, len(tree.sizes))[leaves]
+            for terms in (raters * owned, raters**2)
         )
-        cosines = (shared / np.sqrt(np.bincount(rows, values**2, len(shared)) + 1e-9))[tree.leaves]
-        index = int(cosines.argmax())
-        return Community(index, int(tree.sizes[tree.leaves[index]])) if cosines[index] else None
+        index = int((shared / np.sqrt(squares + 1e-9)).argmax())
+        return Community(index, int(tree.sizes[leaves[index]])) if shared[index] else None
+
+    def rows(self) -> Rows:
+        """The axes, a row for each community, and one for all that only inner nodes publish."""
+        tree = self.trees[TASTE]
+        nodes, leaves, columns = tree.nodes, tree.leaves, tree.columns.astype(np.intp)
+        row_of = np.full(len(tree.sizes), -1)
+        row_of[leaves] = np.arange(len(leaves))
+        rows = row_of[nodes]
+        inner = rows < 0
+        pooled = np.bincount(columns[inner], tree.raters[inner], len(self.keys))
+        thin = np.flatnonzero(pooled)
+        roots = np.sqrt(np.append(tree.sizes[leaves], tree.sizes[0]))
+        rows = np.concatenate([rows[~inner], np.full(len(thin), len(leaves))])
+        values = np.concatenate([tree.raters[~inner], pooled[thin]]) / roots[rows]
+        shares = np.bincount(columns, tree.raters, len(self.keys)) / tree.sizes[0]
+        return Rows(
+            self.axes * (self.items.scales.astype(np.float32) * AXIS_WEIGHT),
+            Cells(rows, np.concatenate([columns[~inner], thin]), values * COMMUNITY_WEIGHT),
+            1 / (1 + SATURATION * shares),
+        )
 
 
 def community(evidence: Evidence, communities: Communities) -> Scores:
-    own = locate(evidence.taste.keys, communities.keys)[1] + 1e-3
-    scores = least_squares.scores(communities.cells(), own)
-    return Scores(communities.keys[scores > 0], scores[scores > 0])
+    """What the communities that the owner resembles have. With no ratings, what most people have."""
+    rows = communities.rows()
+    scores = rows.blend(rows.fit(own_row(evidence.taste, communities.keys)))
+    return approved(communities.keys, scores, communities.items.approval / 100)
+
+
+def worth(stars: Floats) -> Floats:
+    """Having an item says more of a taste than its rating does, which only tilts it."""
+    return 1 + 0.1 * (stars - 3.5)
+
+
+def own_row(taste: Profile, keys: Keys) -> Floats:
+    places, found = locate(taste.keys, keys)
+    row = np.zeros(len(keys))
+    row[found] = worth(taste.values[places[found]])
+    return row
+
+
+def approved(keys: Keys, scores: Floats, approval: Floats) -> Scores:
+    """An item that under half of its raters liked loses score in proportion, down to no case."""
+    scores = scores * np.minimum(2 * approval, 1)
+    return Scores(keys[scores > 0], scores[scores > 0])
+
+
+def _arrays(parts: tuple[bytes, ...], types: tuple[str, ...]) -> list[NDArray[Any]]:
+    return [np.frombuffer(part, kind) for part, kind in zip(parts, types, strict=True)]
+
+
+def _bytes(arrays: tuple[NDArray[Any], ...], types: tuple[str, ...]) -> Any:
+    return [array.astype(kind).tobytes() for array, kind in zip(arrays, types, strict=True)]

@@ -1,5 +1,6 @@
-"""EASE solved over a hundred rows instead of everybody: the sum that two recommenders share."""
+"""EASE solved over a few hundred rows instead of everybody, for ridge and for the communities."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,34 +8,63 @@ from numpy.typing import NDArray
 
 from peer.profile import Floats
 
-PENALTY = 100.0
-MAX_COLUMNS = 4096  # items solved jointly; lighter ones add only to their own rows' lengths
+PENALTY = 100.0  # λ
+PRIOR = 0.1  # the owner counts as also having this much of an average item, so nobody is empty
+MAX_COLUMNS = 8192  # beyond the heaviest so many, an item adds only to its own rows' lengths
 
 
 class Cells(NamedTuple):
-    """A sparse matrix X, with at most one cell for a row and a column."""
+    """Sparse rows, with at most one cell for a row and a column."""
 
     rows: NDArray[np.intp]
     columns: NDArray[np.intp]
     values: Floats
 
 
-def scores(cells: Cells, own: Floats) -> Floats:
-    rows, columns, values = cells
-    height, width = int(rows.max(initial=0)) + 1, len(own)
-    squares = values**2
-    heavy = np.argsort(-np.bincount(columns, squares, width), kind="stable")[:MAX_COLUMNS]
-    places = np.full(width, len(heavy))
-    places[heavy] = np.arange(len(heavy))
-    dense = np.zeros((height, len(heavy) + 1), np.float32)
-    dense[rows, places[columns]] = values
-    dense = dense[:, :-1]
-    gram = (dense @ dense.T).astype(float)
-    np.fill_diagonal(gram, np.bincount(rows, squares, height) + PENALTY)
-    inverse = np.linalg.inv(gram)
-    weights = inverse @ np.bincount(rows, values * own[columns], height)
-    found = np.bincount(columns, values * weights[rows], width).astype(float)
-    found[heavy] /= np.maximum(
-        1 - np.einsum("ij,ij->j", inverse.astype(np.float32) @ dense, dense), 0.05
-    )
-    return found
+@dataclass(frozen=True)
+class Rows:
+    """The matrix X: dense rows, which cover its first columns, and sparse ones."""
+
+    dense: NDArray[np.float32]
+    cells: Cells
+    emphasis: Floats  # for each column, how much an error in it counts
+
+    def fit(self, own: Floats) -> Floats:
+        """The weights, dense rows first, under which the rows add up nearest to the owner's."""
+        rows, columns, values = self.cells
+        height, covered = int(rows.max(initial=-1)) + 1, self.dense.shape[1]
+        mass = np.bincount(columns, values, len(own))
+        target = (own + PRIOR * mass / (mass.sum() or 1)) * self.emphasis
+        overlaps = (
+            self.dense @ target[:covered].astype(np.float32),
+            np.bincount(rows, values * target[columns], height),
+        )
+        lengths = (
+            np.einsum("ij,ij,j->i", self.dense, self.dense, self.emphasis[:covered].astype("f4")),
+            np.bincount(rows, values**2 * self.emphasis[columns], height),
+        )
+        block = self._block(np.sort(np.argsort(-mass, kind="stable")[:MAX_COLUMNS]), height)
+        gram = (block @ block.T).astype(float)
+        np.fill_diagonal(gram, np.concatenate(lengths) + PENALTY)
+        return np.linalg.solve(gram, np.concatenate(overlaps))
+
+    def blend(self, weights: Floats, worth: Floats | float = 1.0) -> Floats:
+        """The weighted sum of the rows, in which each sparse cell counts `worth` times."""
+        rows, columns, values = self.cells
+        dense, sparse = np.split(weights, [len(self.dense)])
+        total = np.bincount(columns, values * worth * sparse[rows], len(self.emphasis))
+        total = total.astype(float, copy=False)  # the sum of no cells comes as integers
+        total[: self.dense.shape[1]] += dense.astype(np.float32) @ self.dense
+        return total
+
+    def _block(self, chosen: NDArray[np.intp], height: int) -> NDArray[np.float32]:
+        """The chosen columns as one array for BLAS. Other cells fall into a spare last column."""
+        rows, columns, values = self.cells
+        places = np.full(len(self.emphasis), len(chosen))
+        places[chosen] = np.arange(len(chosen))
+        block = np.zeros((len(self.dense) + height, len(chosen) + 1), np.float32)
+        covered = chosen[chosen < self.dense.shape[1]]
+        block[: len(self.dense), : len(covered)] = self.dense[:, covered]
+        block[rows + len(self.dense), places[columns]] = values
+        block *= np.sqrt(np.append(self.emphasis[chosen], 0)).astype(np.float32)
+        return block

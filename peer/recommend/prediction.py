@@ -30,7 +30,7 @@ class Predictor:
         baseline = mean + shrunk_means(columns, stars - mean, len(self._keys), ITEM_SHRINKAGE)
         typical = baseline.copy()
         if communities:
-            baseline[known] = mean + communities.biases * OFFSET_STEP
+            baseline[known] = mean + communities.items.biases * OFFSET_STEP
             typical[known] = baseline[known] + _community_offsets(own, communities)
         mine, found = locate(self._keys, own.keys)
         mine, ratings = mine[found], own.values[found]
@@ -71,7 +71,7 @@ def _community_offsets(own: Profile, communities: Communities) -> Floats:
     centres = centres[tree.leaves]
     places, found = locate(communities.keys, own.keys)
     places = places[found]
-    errors = own.values[found] - communities.mean - communities.biases[places] * OFFSET_STEP
+    errors = own.values[found] - communities.mean - communities.items.biases[places] * OFFSET_STEP
     errors = errors - centres[:, places]
     distances = (errors**2).sum(axis=1) - errors.sum(axis=1) ** 2 / (len(places) + USER_SHRINKAGE)
     weights = tree.sizes[tree.leaves] * np.exp((distances.min() - distances) / TEMPERATURE)
