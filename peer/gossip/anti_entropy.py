@@ -8,6 +8,8 @@ from peer.gossip import wire
 from peer.gossip.gep3 import Gep3
 from peer.gossip.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
 
+PRESSED = 4  # copies of an edition that a peer hurries to push
+
 _PURPOSE = b"swarmix edition"
 
 
@@ -45,6 +47,7 @@ class AntiEntropy(Gep3[bytes, Edition]):
         super().__init__(1, lambda _: founder, lambda edition: edition.number)
         self.founder = founder
         self.partial: Edition | None = None
+        self._pressed = 0, 0  # an edition's number, and how many of its pieces were pushed in haste
 
     def supersedes(self, new: Edition, old: Edition) -> bool:
         return new.number > old.number
@@ -72,6 +75,12 @@ class AntiEntropy(Gep3[bytes, Edition]):
         if theirs.fetching > edition.number or place >= len(edition.pieces):
             return None
         return wire.Piece(edition.signed, place, edition.pieces[place])
+
+    def may_press(self) -> bool:
+        """Whether to go on pushing without a pause. A partner could ask for ever, so not always."""
+        number, pressed = self._pressed
+        self._pressed = self.number, pressed + 1 if number == self.number else 1
+        return self.edition is not None and self._pressed[1] <= PRESSED * len(self.edition.pieces)
 
     def pull(self, piece: wire.Piece) -> None:
         edition = self.partial

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peer.errors import RefusedError
 from peer.gossip.entry import Entry
 from peer.profile import Stack
 
@@ -66,8 +65,6 @@ class Index:
         return tags.tobytes()
 
     def compare(self, digest: bytes, salt: int) -> Difference:
-        if not digest or len(digest) % 4:
-            raise RefusedError("malformed")
         mine, theirs = self._tags(salt), np.frombuffer(digest, "<u4")
         nearest = theirs.take(theirs.searchsorted(mine & ~np.uint32(_OWNER_UNIT - 1)), mode="clip")
         differing = nearest ^ mine

@@ -1,5 +1,6 @@
 """The Swarmix item, which its owner signs, and the cache entry that a holder wraps around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
@@ -82,6 +83,17 @@ class Entry:
     holds_us: bool = False  # as of that exchange
     surplus: bool = False  # beyond its host's share, so it holds a slot only while that is free
     changed: bool = False  # it replaced another profile, which others may still hold
+    relays: tuple[int, ...] = ()  # the hosts between `origin` and `via`
+
+    @property
+    def route(self) -> tuple[int, ...]:
+        """Every host that had a hand in it. A liar can add hosts before its own, but not drop it."""
+        if self.origin == self.via and not self.relays:
+            return () if self.via == LOCAL else (self.via,)
+        return (self.origin, *self.relays, self.via)
+
+    def follow(self, route: Sequence[int]) -> None:
+        self.origin, self.relays, self.via = route[0], tuple(route[1:-1]), route[-1]
 
     @property
     def dialable(self) -> bool:
@@ -94,4 +106,6 @@ class Entry:
     def parcel(self, now: float, *, whole: bool = True) -> wire.Parcel:
         encoded = self.item.encoded if whole else None
         age = max(0, round(now - self.born))
-        return wire.Parcel(self.item.heartbeat, encoded, age, self.origin, self.load)
+        return wire.Parcel(
+            self.item.heartbeat, encoded, age, self.route[-wire.MAX_ROUTE :], self.load
+        )

@@ -9,9 +9,10 @@ One exchange carries all three GEP3 instances. The caller, daemon or simulator, 
 
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
 from peer import limits
-from peer.errors import InputError
+from peer.errors import InputError, RefusedError
 from peer.gossip import offer
 from peer.gossip.anti_entropy import AntiEntropy
 from peer.gossip.entry import DAY, Entry, Item
@@ -27,7 +28,9 @@ from peer.recommend.similarity import resolve
 HURRIED_EXCHANGES = 15
 HEARTBEAT = DAY
 UNDIALLED = 40  # exchanges of our own with none in return, after which we must be behind NAT
+UNDIALLED_AGAIN = 400  # the same, at an address that has been reached before
 PROBE_EVERY = 8
+SWEEP = 600.0  # seconds between looks for expired entries
 
 
 @dataclass
@@ -35,6 +38,14 @@ class Exchange:
     partner: Partner
     request: Message | None  # the next to send, until there is none
     opening: bool = True
+
+
+class Heard(NamedTuple):
+    """What is known of a message's sender once the message is taken."""
+
+    item: Item | None
+    met: Entry | None  # its cache entry, if it is believed to be the owner
+    swap: list[Parcel] | None  # the answer, if it wants everything
 
 
 class Node:
@@ -64,7 +75,8 @@ class Node:
         self._sender = identity.id[:SENDER_BYTES]
         self._measure = offer.measure_tag(settings.similarity)
         self._load = 0.0
-        self._now = 0.0
+        self._now = self._swept = 0.0
+        self._undialled = 0  # outgoing exchanges since the last incoming one
         self._transfer: Partner | None = None  # with whom an edition is under way
 
     # The owner's entry
@@ -96,12 +108,12 @@ class Node:
     def move(self, address: str, now: float) -> None:
         if address != self.address:
             self.address = address
-            self.outgoing = self.incoming = 0
+            self.outgoing = self.incoming = self._undialled = 0
             self._sign(self.own.item.encoded, now, after=self.own.item.timestamp)
 
     @property
     def behind_nat(self) -> bool:
-        return self.incoming == 0 and self.outgoing >= UNDIALLED
+        return self._undialled >= (UNDIALLED_AGAIN if self.incoming else UNDIALLED)
 
     def _sign(self, encoded: bytes | None, now: float, after: int | None = None) -> None:
         """Sign a new version if anything differs, or in any case one later than `after`."""
@@ -147,14 +159,16 @@ class Node:
         self._tick(now)
         if request.sender == self._sender:
             return Message(self._sender)  # we dialled ourselves, under another name
-        parcels = self._meet(request, self._unpack(request, host, now), host, now, first=True)
-        if request.want and parcels is not None:
+        heard = self._pull(request, host, now)
+        parcels = self._push(request, heard, now, first=True)
+        want = request.want
+        if want and parcels is not None:
             self.incoming += 1
             self._load += 1
-        want = self.want(request.want.salt) if request.want else None
+            self._undialled = 0
         # Not our own address: whoever is dialled much would be passed on more, and dialled more.
-        contacts = self.newscast.push("", now) if request.contacts else []
-        return self._message(want, parcels, contacts, request)
+        contacts = self.newscast.push("", now) if want and want != EVERYTHING else []
+        return self._message(self.want(want.salt) if want else None, parcels, contacts, request)
 
     def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
         partner, opening = exchange.partner, exchange.opening
@@ -165,18 +179,20 @@ class Node:
         self._tick(now)
         if not opening or not self.pushes_later():
             reply = reply._replace(want=None)
-        parcels = self._meet(reply, self._unpack(reply, host, now), host, now, first=False) or []
+        expected = partner.entry is not None and partner.entry.item.sender == reply.sender
+        before = self.anti_entropy.holding()
+        heard = self._pull(reply, host, now, dialled=expected)
         if opening:
-            self._answered(partner, reply.sender, host, now)
-        push = self.anti_entropy.push(reply.holding)
-        ahead = reply.holding and reply.holding.number > self.anti_entropy.number
-        if push or (ahead and reply.piece):
-            self._transfer = partner
+            self._answered(partner, now, expected=expected)
+        parcels = self._push(reply, heard, now, first=False) or []
+        fetching = self.anti_entropy.partial and self.anti_entropy.holding() != before
+        piece = self.anti_entropy.push(reply.holding)
+        self._transfer = partner if fetching or (piece and self.anti_entropy.may_press()) else None
         if opening and reply.parcels is None:
             own = self.own.parcel(now)
             parcels = [own, *(parcel for parcel in parcels if parcel.heartbeat != own.heartbeat)]
             exchange.request = self._message(self.want(), parcels, [], reply)
-        elif opening and (parcels or self._transfer):
+        elif opening and (parcels or fetching or piece):
             exchange.request = self._message(None, parcels, [], reply)
 
     def fail(self, exchange: Exchange) -> None:
@@ -184,60 +200,63 @@ class Node:
         exchange.request = self._transfer = None
         self.partners.failed(exchange.partner, self.cycle)
 
-    def _answered(self, partner: Partner, sender: bytes, host: int, now: float) -> None:
+    def _answered(self, partner: Partner, now: float, *, expected: bool) -> None:
         self.outgoing += 1
-        expected = partner.entry is None or partner.entry.item.sender == sender
+        self._undialled += 1
         self.partners.succeeded(partner, self.cycle, expected=expected)
-        if partner.entry and expected:
-            partner.entry.origin = partner.entry.via = host  # seen first hand, at its own address
         # Only now that we are not cut off: until then, old votes are better than none.
-        if self.cycle % 16 == 0 or len(self.partners.answered) == 1:
-            gone = self.swarmix.expire(now)
-            self.partners.lost.extend(
-                Partner.of(entry)._replace(entry=None) for entry in gone if entry.dialable
-            )
+        if abs(now - self._swept) > SWEEP:
+            self._swept = now
+            self.partners.remember(self.swarmix.expire(now))
 
-    def _unpack(self, message: Message, host: int, now: float) -> list[Entry]:
-        entries = []
-        for entry in self.swarmix.unpack(message.parcels or (), host, now):
-            item = entry.item
-            if item.sender == message.sender:
-                entry.origin = host
-            if item.id != self.identity.id:
-                entries.append(entry)
-            elif item.timestamp >= self.own.item.timestamp and self._is_forgotten(item):
-                self._sign(self.own.item.encoded, now, after=item.timestamp)
-        return entries
-
-    def _is_forgotten(self, item: Item) -> bool:
-        """Whether we signed this and no longer know it, as after restoring a backup."""
-        return item.heartbeat != self.own.item.heartbeat and item.genuine
-
-    def _meet(
-        self, message: Message, entries: list[Entry], host: int, now: float, *, first: bool
-    ) -> list[Parcel] | None:
-        """Pull what the message brings, and return what to push for its want."""
-        sender, want = message.sender, message.want
-        # The paper's two sides swap the caches that they had before the exchange.
-        whole = offer.everything(self.swarmix, now) if want == EVERYTHING else None
-        self.swarmix.pull(entries, now)
-        self.newscast.pull(message.contacts, self.address, host, now)
+    def _pull(self, message: Message, host: int, now: float, *, dialled: bool = False) -> Heard:
+        """Take what the message brings: all of it or, if it is refused, none."""
+        want = message.want
+        if want and want != EVERYTHING and (not want.digest or len(want.digest) % 4):
+            raise RefusedError("malformed")
+        entries = self.swarmix.unpack(message.parcels or (), host, now)
+        sent = next((e.item for e in entries if e.item.sender == message.sender), None)
+        if sent and sent.whole:
+            sent.profile  # noqa: B018 (decoded now, since it may be malformed)
+        news = self.swarmix.vet([e for e in entries if e.item.id != self.identity.id], now)
         if message.piece:
             self.anti_entropy.pull(message.piece)
 
-        held = self.swarmix.index.sent_by(sender)
-        if held:
-            held.met, held.load = self.cycle, message.load
-        if want is None or whole:
-            return whole or []
-        theirs = next((e for e in entries if e.item.sender == sender), held)
-        if theirs is None or not theirs.item.whole:
+        # The paper's two sides swap the caches that they had before the exchange.
+        swap = offer.everything(self.swarmix, now) if want == EVERYTHING else None
+        self.swarmix.admit(news)
+        self.newscast.pull(message.contacts, self.address, host, now)
+        for entry in entries:
+            if self._is_forgotten(entry.item):
+                self._sign(self.own.item.encoded, now, after=entry.item.timestamp)
+        held = self.swarmix.index.sent_by(message.sender)
+        # Anyone can name a sender, so it counts only from the owner's own address or host.
+        met = held if held and (dialled or held.origin == host) else None
+        if met:
+            met.met, met.load = self.cycle, message.load
+            met.follow([host])
+        return Heard(sent if sent and sent.whole else held and held.item, met, swap)
+
+    def _is_forgotten(self, item: Item) -> bool:
+        """Whether we signed this and no longer know it, as after restoring a backup."""
+        own = self.own.item
+        newer = item.id == own.id and item.timestamp >= own.timestamp
+        return newer and item.heartbeat != own.heartbeat and item.genuine
+
+    def _push(
+        self, message: Message, heard: Heard, now: float, *, first: bool
+    ) -> list[Parcel] | None:
+        """What the message's want asks for, or None if its sender's profile is unknown."""
+        want = message.want
+        if want is None or heard.swap:
+            return heard.swap or []
+        if heard.item is None:
             return None
         if want.measure != self._measure:
             want = want._replace(bar=None)  # a bar in another measure says nothing
-        made = offer.tailored(self.swarmix, theirs.item, want, now, first=first)
-        if held:
-            held.holds_us = made.holds_us
+        made = offer.tailored(self.swarmix, heard.item, want, now, first=first)
+        if heard.met:
+            heard.met.holds_us = made.holds_us
         return made.parcels
 
     def _message(

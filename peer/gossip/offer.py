@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from peer import limits
-from peer.gossip.entry import Item
+from peer.gossip.entry import Entry, Item
 from peer.gossip.swarmix import Swarmix
-from peer.gossip.wire import MAX_PARCELS, Parcel, Want
+from peer.gossip.wire import MAX_PARCELS, MAX_ROUTE, Parcel, Want
 
 BATCH = 3  # for each 60 slots: the best few teach the most, and the rest would soon be evicted
 RUMORS_SENT = 2
@@ -44,7 +44,7 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     passing.sort(key=scores.__getitem__, reverse=True)
     batch = max(BATCH, BATCH * swarmix.size // 60)
     fit = (index.entries[place] for place in passing)
-    chosen = list(islice((e for e in fit if e.item.rated and not e.expired(now)), batch))
+    chosen = list(islice((entry for entry in fit if _may_spread(entry, now)), batch))
     holds_us = not lacking[0] or own in chosen
     parcels = [
         # The partner is sent its own heartbeat only to learn that it has forgotten a version.
@@ -56,6 +56,11 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     parcels += [entry.parcel(now) for entry in chosen]
     introduction = [own.parcel(now)] if first and not holds_us else []
     return Offer(introduction + _within(BUDGET, parcels), holds_us)
+
+
+def _may_spread(entry: Entry, now: float) -> bool:
+    """A route that no longer fits a parcel would lose the host that is to blame for it."""
+    return entry.item.rated and not entry.expired(now) and len(entry.route) <= MAX_ROUTE
 
 
 def _rumors(swarmix: Swarmix, now: float) -> Iterator[Parcel]:

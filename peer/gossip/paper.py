@@ -1,5 +1,6 @@
 """The protocol as the paper gives it: swap whole caches with a random neighbour."""
 
+from collections.abc import Iterable
 from random import Random
 
 from peer.gossip import offer
@@ -25,8 +26,12 @@ class PaperSwarmix(Swarmix):
             return True  # older or newer: `supersedes` decides
         return super().is_news(entry)
 
-    def quotas(self, settings: Settings) -> tuple[int, int]:
-        return settings.cache, settings.cache
+    def quota(self, settings: Settings) -> int:
+        return settings.cache
+
+    def extend(self, route: Iterable[int], host: int) -> list[int]:
+        """With no quota to keep, relays would only add to the paper's bytes."""
+        return super().extend(route, host)[:1]
 
 
 class PaperNode(Node):
@@ -35,6 +40,10 @@ class PaperNode(Node):
 
     @property
     def hurried(self) -> bool:
+        return False
+
+    @property
+    def behind_nat(self) -> bool:
         return False
 
     def want(self, salt: int | None = None) -> Want:

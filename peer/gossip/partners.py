@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
+from peer.gossip.address import LOCAL
 from peer.gossip.entry import Entry
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
@@ -15,6 +16,7 @@ FAIR_LOAD = 15  # incoming exchanges per ten cycles, above which a peer is often
 MAX_BACKOFF = 512  # cycles
 BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
 BUDDY_CHECK = 100  # cycles between visits to a buddy that answers
+PATIENCE = 2  # failures in a row before turning to someone who has answered
 REMEMBERED = 8
 
 
@@ -25,7 +27,7 @@ class Partner(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry) -> "Partner":
-        return cls(entry.item.address, entry.item.dialable_from[1] and not entry.origin, entry)
+        return cls(entry.item.address, entry.origin == LOCAL, entry)
 
 
 class Silence(NamedTuple):
@@ -44,21 +46,30 @@ class Partners:
         self.lost: deque[Partner] = deque(maxlen=REMEMBERED)
         # By address where nobody answered, and by heartbeat, so that a newer one starts afresh.
         self._silent: dict[str | bytes, Silence] = {}
-        self._stung = False
+        self._misses = 0  # failures in a row
 
     def befriend(self, addresses: Iterable[str]) -> None:
         for address in addresses:
             self.buddies.setdefault(address, 0)
 
+    def remember(self, expired: Iterable[Entry]) -> None:
+        for entry in expired:
+            if entry.dialable and not entry.item.withdrawn:
+                partner = Partner.of(entry)._replace(entry=None)
+                _remove(self.lost, partner)
+                self.lost.append(partner)
+
     def reachable(self, entry: Entry) -> bool:
         return entry.dialable and entry.item.heartbeat not in self._silent
 
     def choose(self, cycle: int) -> Partner | None:
+        if self._misses >= PATIENCE and self.answered:
+            return self._rng.choice(self.answered)  # so that news moves while most are away
         return self._due(cycle) or self._gossip_partner(cycle) or self._last_resort()
 
     def _due(self, cycle: int) -> Partner | None:
         """Old ties, kept up for ever. Never straight after a failure, or they could take all."""
-        if self._stung and self.answered:
+        if self._misses and self.answered:
             return None
         for address, due in self.buddies.items():
             if due <= cycle:
@@ -79,17 +90,23 @@ class Partners:
             if entry.met is None and entry.similarity > 0 and self._willing(entry, cycle):
                 return Partner.of(entry)
         rested = [entry for entry in cache if entry.met is None or cycle - entry.met > LATELY]
-        while rested:
-            entry = rested.pop(self._rng.randrange(len(rested)))
+        alike = [entry for entry in rested if entry.similarity > 0]
+        # An entry with nothing in common is no better than a contact, and many hold the same ones.
+        return self._any(alike, cycle) or self._contact(cycle) or self._any(rested, cycle)
+
+    def _any(self, entries: list[Entry], cycle: int) -> Partner | None:
+        while entries:
+            entry = entries.pop(self._rng.randrange(len(entries)))
             if self._willing(entry, cycle):
                 return Partner.of(entry)
-        return self._contact(cycle)
+        return None
 
     def _willing(self, entry: Entry, cycle: int) -> bool:
         if not (entry.dialable and self._awake(entry.item.heartbeat, cycle)):
             return False
         if entry.load > FAIR_LOAD and self._rng.random() > (FAIR_LOAD / entry.load) ** 2:
             entry.met = cycle  # a skip counts as a visit, or it would only be put off
+            entry.load -= entry.load // 8  # the figure is hearsay, and may be stale or a lie
             return False
         return True
 
@@ -115,7 +132,7 @@ class Partners:
 
     def succeeded(self, partner: Partner, cycle: int, *, expected: bool) -> None:
         """The address answered; `expected` is false if a stranger lives there now."""
-        self._stung = False
+        self._misses = 0
         self._silent.pop(partner.address, None)
         if partner.entry and expected:
             self._silent.pop(partner.entry.item.heartbeat, None)
@@ -128,7 +145,7 @@ class Partners:
         self.answered.append(partner._replace(entry=None))
 
     def failed(self, partner: Partner, cycle: int) -> None:
-        self._stung = True
+        self._misses += 1
         failures = self._back_off(partner.address, cycle)
         for entry in self._swarmix.cache.values():
             if entry.item.address == partner.address:

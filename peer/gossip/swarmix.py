@@ -15,7 +15,9 @@ from peer.gossip.wire import Parcel
 from peer.profile import Profile, Stack
 from peer.recommend.similarity import Similarity
 
-MAX_WITHDRAWALS = 1000
+MAX_CHECKS = 128  # signatures for one message; what is left over is offered again
+MAX_WITHDRAWALS = 500
+MAX_EVICTED = 256
 RUMOR_TELLINGS = 5
 MAX_RUMORS = 16
 
@@ -36,12 +38,13 @@ class Swarmix(Gep3[bytes, Entry]):
         # The similarity that an entry must beat to get in, or None while any would.
         self.bar: float | None = None
         self._read = read
-        self._origin_quota, self._via_quota = self.quotas(settings)
+        self._quota = self.quota(settings)
+        self._evicted: dict[bytes, int] = {}  # the timestamps of the last entries to lose a slot
         self._index: Index | None = None
 
-    def quotas(self, settings: Settings) -> tuple[int, int]:
-        """How many entries one host may own, and how many it may vouch for alone."""
-        return max(2, settings.neighbors // 4), max(4, settings.neighbors // 2)
+    def quota(self, settings: Settings) -> int:
+        """How many entries may have come from, or through, one host."""
+        return max(3, settings.neighbors // 4)
 
     @property
     def index(self) -> Index:
@@ -54,21 +57,26 @@ class Swarmix(Gep3[bytes, Entry]):
     def supersedes(self, new: Entry, old: Entry) -> bool:
         return new.item.timestamp > old.item.timestamp
 
+    def merge(self, pulled: Iterable[Entry]) -> dict[bytes, Entry]:
+        """Retired entries compete too, since nobody can bring their version as news."""
+        return super().merge([*(e for e in self.retired.values() if e.item.rated), *pulled])
+
     def rank(self, merged: Iterable[Entry]) -> list[Entry]:
         """By similarity, but what exceeds one host's share comes last, and empty profiles never."""
-        ranked = super().rank([entry for entry in merged if entry.item.rated])
-        origins: dict[int, int] = {}
-        vias: dict[int, int] = {}
+        shares: dict[int, int] = {}
+        spent: set[int] = set()
         within, beyond = [], []
-        for entry in ranked:
-            origin, via = entry.origin, entry.via
-            owned, vouched = origins.get(origin, 0), vias.get(via, 0)
-            entry.surplus = owned >= self._origin_quota or vouched >= self._via_quota
+        for entry in super().rank([entry for entry in merged if entry.item.rated]):
+            route = entry.route
+            entry.surplus = not spent.isdisjoint(route)
             if entry.surplus:
                 beyond.append(entry)
-            else:
-                origins[origin], vias[via] = owned + (origin != LOCAL), vouched + (via != LOCAL)
-                within.append(entry)
+                continue
+            within.append(entry)
+            for host in route:
+                shares[host] = share = shares.get(host, 0) + 1
+                if share == self._quota and host != LOCAL:
+                    spent.add(host)
         return within + beyond
 
     def known(self, owner: bytes) -> Entry | None:
@@ -82,46 +90,69 @@ class Swarmix(Gep3[bytes, Entry]):
         return scores
 
     def unpack(self, parcels: Iterable[Parcel], host: int, now: float) -> list[Entry]:
-        """Entries for the parcels, unchecked. A lone heartbeat takes the profile already held."""
-        entries = []
-        for heartbeat, encoded, age, origin, load in parcels:
+        """Each owner's newest version among the parcels, unchecked."""
+        newest: dict[bytes, Entry] = {}
+        for heartbeat, encoded, age, route, load in parcels:
             item = self._read(heartbeat, encoded)
-            held = None if item.whole else self.known(item.id)
-            if held and held.item.profile_hash == item.profile_hash:
-                item = self._read(heartbeat, held.item.encoded)
-                item.profile = held.item.profile
-            entries.append(Entry(item, now - age, 0.0, origin or host, host, load))
-        return entries
+            twin = newest.get(item.id)
+            if not twin or (item.timestamp, item.whole) > (twin.item.timestamp, twin.item.whole):
+                newest[item.id] = entry = Entry(item, now - age, load=load)
+                entry.follow(self.extend(route, host))
+        for entry in newest.values():
+            held = None if entry.item.whole else self.known(entry.item.id)
+            if held and held.item.profile_hash == entry.item.profile_hash:  # a lone heartbeat
+                entry.item = self._read(entry.item.heartbeat, held.item.encoded)
+                entry.item.profile = held.item.profile
+        return list(newest.values())
+
+    def extend(self, route: Iterable[int], host: int) -> list[int]:
+        """The route with its sender. Nobody elsewhere can claim this machine for it."""
+        return [*dict.fromkeys(hop for hop in route if hop not in (LOCAL, host)), host]
 
     def is_news(self, entry: Entry) -> bool:
-        held = self.known(entry.item.id)
-        return held is None or entry.item.timestamp > held.item.timestamp
+        owner, timestamp = entry.item.id, entry.item.timestamp
+        held = self.known(owner)
+        return timestamp > held.item.timestamp if held else timestamp >= self._evicted.get(owner, 0)
 
     def pull(self, entries: Iterable[Entry], now: float) -> None:
+        self.admit(self.vet(entries, now))
+
+    def vet(self, entries: Iterable[Entry], now: float) -> list[Entry]:
+        """The entries worth admitting, with their signatures checked. Nothing changes yet."""
         news = [e for e in entries if e.item.whole and self.is_news(e) and not e.expired(now)]
+        if not news:
+            return news
         self._rescore(news)
         bar = -math.inf if self.bar is None else self.bar
-        news = [
-            entry
-            for entry in news
-            if (entry.similarity > bar and entry.item.rated) or self._matters_anyway(entry)
-        ]
-        # Signatures are slow to check, so only now, but before anything changes.
+        updates = [e for e in news if e.item.withdrawn or self.known(e.item.id)]
+        if any(
+            e.item.id in self.cache and (e.similarity < bar or not e.item.rated) for e in updates
+        ):
+            bar = -math.inf  # that slot is open again
+        others = [e for e in news if e.similarity > bar and e.item.rated and e not in updates]
+        news = [*updates, *sorted(others, key=self.utility, reverse=True)][:MAX_CHECKS]
         if not all(entry.item.genuine for entry in news):
             raise RefusedError("forged")
+        return news
+
+    def admit(self, news: Sequence[Entry]) -> None:
         for entry in news:
             self._succeed(entry, self.known(entry.item.id))
         if news:
             self.absorb(news)
 
-    def _matters_anyway(self, entry: Entry) -> bool:
-        return entry.item.withdrawn or self.known(entry.item.id) is not None
-
     def adapt(self, merged: dict[bytes, Entry], selected: dict[bytes, Entry]) -> None:
         super().adapt(merged, selected)
+        for owner in self.retired.keys() & selected.keys():
+            del self.retired[owner]
         for owner in sorted(merged.keys() - selected.keys()):
-            if merged[owner].changed:
-                self.retired[owner] = merged[owner]
+            entry = merged[owner]
+            if entry.changed or entry.item.withdrawn:
+                self.retired[owner] = entry
+            self._evicted.pop(owner, None)
+            self._evicted[owner] = entry.item.timestamp
+            if len(self._evicted) > MAX_EVICTED:
+                del self._evicted[next(iter(self._evicted))]
         self._trim_retired()
         last = next(reversed(selected.values())) if len(selected) == self.size else None
         self.bar = last.similarity if last and not last.surplus else None
@@ -134,21 +165,23 @@ class Swarmix(Gep3[bytes, Entry]):
         if old is not None:
             entry.met, entry.holds_us = old.met, old.holds_us
             entry.changed = old.changed or old.item.profile_hash != entry.item.profile_hash
-        if entry.item.withdrawn:
-            entry.changed = True
-            if len(self.rumors) < MAX_RUMORS and not (old and old.item.withdrawn):
-                self.rumors[owner] = RUMOR_TELLINGS
+            # Or whoever brought the update could push a neighbour out, by its age or its route.
+            entry.born = max(entry.born, old.born)
+            if old.item.rated:
+                entry.follow(old.route or [LOCAL])
+        fresh = entry.item.withdrawn and not (old and old.item.withdrawn)
+        if fresh and len(self.rumors) < MAX_RUMORS:
+            self.rumors[owner] = RUMOR_TELLINGS
 
     def _trim_retired(self) -> None:
-        """The oldest go first. Withdrawals are small and matter more, so more of them stay."""
+        """The oldest of each kind go, so strangers' withdrawals cannot push out neighbours'."""
         if len(self.retired) <= self.size:
             return
-        kept: Counter[bool] = Counter()
+        kept: Counter[tuple[bool, bool]] = Counter()
         for owner, entry in reversed(list(self.retired.items())):
-            kept[entry.item.withdrawn] += 1
-            if kept[entry.item.withdrawn] > (
-                MAX_WITHDRAWALS if entry.item.withdrawn else self.size
-            ):
+            kind = entry.item.withdrawn, entry.changed
+            kept[kind] += 1
+            if kept[kind] > (MAX_WITHDRAWALS if entry.item.withdrawn else self.size):
                 del self.retired[owner]
 
     def _rescore(self, entries: Sequence[Entry]) -> None:
@@ -157,7 +190,7 @@ class Swarmix(Gep3[bytes, Entry]):
 
     def retune(self) -> None:
         """Rank again, for an owner whose profile has changed."""
-        self._rescore(list(self.cache.values()))
+        self._rescore([*self.cache.values(), *self.retired.values()])
         self.absorb(())
 
     def restore(self, own: Entry, cache: Iterable[Entry], retired: Iterable[Entry]) -> None:

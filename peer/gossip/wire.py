@@ -17,6 +17,7 @@ SENDER_BYTES = 8
 PIECE_BYTES = 256 * 1024
 MAX_PARCELS = limits.MAX_CACHE + 64
 MAX_CONTACTS = 20
+MAX_ROUTE = 8
 
 Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Stamp = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -30,7 +31,8 @@ class Parcel(NamedTuple):
     heartbeat: Annotated[bytes, Meta(max_length=512)]
     profile: Annotated[bytes, Meta(max_length=limits.MAX_PROFILE_BYTES)] | None
     age: Count
-    origin: Count
+    # The hosts that it came through before the sender's, the owner's first.
+    route: Annotated[tuple[Count, ...], Meta(max_length=MAX_ROUTE)]
     load: Load
 
 
