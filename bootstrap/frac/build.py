@@ -21,7 +21,7 @@ from peer.recommend.communities import (
     Tree,
 )
 from peer.recommend.evidence import LIKED
-from peer.recommend.prediction import ITEM_SHRINKAGE, USER_SHRINKAGE, shrunk_means
+from peer.recommend.prediction import shrunk_means
 
 OPINION_LEAVES = 8
 
@@ -70,8 +70,8 @@ def biases(
     """The mean rating, and how far each user and each item stands from it."""
     mean, users = float(stars.mean()), np.zeros(shape[0])
     for _ in range(5):
-        items = shrunk_means(columns, stars - mean - users[rows], shape[1], ITEM_SHRINKAGE)
-        users = shrunk_means(rows, stars - mean - items[columns], shape[0], USER_SHRINKAGE)
+        items = shrunk_means(columns, stars - mean - users[rows], shape[1])
+        users = shrunk_means(rows, stars - mean - items[columns], shape[0])
     return mean, users, items
 
 

@@ -11,11 +11,12 @@ from scipy import sparse
 Rows = Any  # users × items: a numpy array, or any scipy sparse matrix
 Vector = NDArray[np.floating[Any]]
 Sides = NDArray[np.bool_]
+Half = tuple[Sides, Vector, Vector | None]  # members, centre and weights
 Centre = Literal["mean", "correlation"]
 
-# A split is settled when a round adds little both to what it explains and to what there is to.
-GAIN_TOLERANCE = 0.15
-ERROR_TOLERANCE = 0.003
+# A split is settled when a round adds less than this share to the error that it explains.
+DENSE_TOLERANCE = 0.002  # BLAS makes a dense round cheap
+SPARSE_TOLERANCE = 0.15
 MOVED_TOLERANCE = 0.01  # weighted centres minimise nothing, so they stop when few change sides
 MAX_ROUNDS = 30
 _GATHER_COST = 300_000  # picking rows out takes about as long as a product over this many cells
@@ -105,46 +106,57 @@ class _Group:
     def sum(self, weights: NDArray[Any]) -> Vector:
         return np.asarray(self._columns @ weights.astype(self.rows.dtype), float)
 
-    def split(
-        self, middle: Vector, centre: Centre, bounds: tuple[int, int]
-    ) -> list[tuple[Sides, Vector, Vector | None]]:
-        """Each half's members, centre and weights; nothing if the users are all the same."""
-        a = self._farthest(middle)
-        b = self._farthest(a)
+    def split(self, middle: Vector, centre: Centre, bounds: tuple[int, int]) -> list[Half]:
+        """The two halves, or none if the users are all the same."""
+        from_middle = self._distances(middle)
+        a = self._row(int(from_middle.argmax()))
+        b = self._row(int(self._distances(a).argmax()))
         if np.array_equal(a, b):
             return []
         if centre == "mean":
-            return self._by_means(a, b, middle, bounds)
+            return self._by_means(a, b, middle, from_middle, bounds)
         return self._by_correlation(a, b, bounds)
 
     def _dot(self, vector: Vector) -> Vector:
         product: Vector = self.rows @ vector.astype(self.rows.dtype)
         return product
 
-    def _farthest(self, point: Vector) -> Vector:
-        index = int(np.argmax(self.squares - 2 * self._dot(point)))
+    def _distances(self, point: Vector) -> Vector:
+        """Squared."""
+        return self.squares - 2 * self._dot(point) + float(point @ point)
+
+    def _row(self, index: int) -> Vector:
         if isinstance(self.rows, np.ndarray):
             return np.asarray(self.rows[index], float)
         cells = slice(*self.rows.indptr[index : index + 2])  # far quicker than scipy's indexing
-        return np.bincount(self.rows.indices[cells], self.rows.data[cells], len(point)).astype(
-            float
-        )
+        row = np.zeros(self.rows.shape[1])
+        row[self.rows.indices[cells]] = self.rows.data[cells]
+        return row
 
     def _margins(self, a: Vector, b: Vector) -> Vector:
         """Positive for the rows nearer to b: one product serves both distances."""
         return self._dot(b - a) - float(b @ b - a @ a) / 2
 
     def _by_means(
-        self, a: Vector, b: Vector, middle: Vector, bounds: tuple[int, int]
-    ) -> list[tuple[Sides, Vector, Vector | None]]:
-        size = len(self.squares)
-        error = max(self.squares.sum() - size * float(middle @ middle), 0)
-        side, sum_b, gain = np.zeros(size, np.bool_), np.zeros_like(middle), 0.0
+        self, a: Vector, b: Vector, middle: Vector, from_middle: Vector, bounds: tuple[int, int]
+    ) -> list[Half]:
+        size = len(from_middle)
+        tolerance = SPARSE_TOLERANCE if sparse.issparse(self.rows) else DENSE_TOLERANCE
+        side, sum_b, in_b, gain = np.zeros(size, np.bool_), np.zeros_like(middle), 0, 0.0
         for _ in range(MAX_ROUNDS):
-            before, side = side, _assign(self._margins(a, b), bounds)
+            margins = self._margins(a, b)
+            if in_b:
+                # Hartigan's rule. A user pulls their own centre towards themselves, and in a small
+                # group with many items that alone would keep them on their side.
+                to_b = from_middle + gain / size - 2 * margins * (size - in_b) / size
+                to_a = to_b + 2 * margins
+                margins = np.where(
+                    side,
+                    to_a * (size - in_b) / (size - in_b + 1) - to_b * in_b / max(in_b - 1, 1),
+                    to_a * (size - in_b) / max(size - in_b - 1, 1) - to_b * in_b / (in_b + 1),
+                )
+            before, side = side, _assign(margins, bounds)
             moved = np.flatnonzero(side != before)
-            if not len(moved):
-                break
             if self.rows.size * (1 - 4 * len(moved) / size) > _GATHER_COST:
                 sum_b += np.where(side[moved], 1, -1).astype(self.rows.dtype) @ self.rows[moved]
             else:
@@ -152,18 +164,16 @@ class _Group:
             in_b = int(np.count_nonzero(side))
             a, b = (middle * size - sum_b) / (size - in_b), sum_b / in_b
             last, gain = gain, in_b * (size - in_b) / size * float((b - a) @ (b - a))
-            if gain - last <= min(GAIN_TOLERANCE * gain, ERROR_TOLERANCE * error):
+            if gain - last <= tolerance * gain:
                 break
         return [(~side, a, None), (side, b, None)]
 
-    def _by_correlation(
-        self, a: Vector, b: Vector, bounds: tuple[int, int]
-    ) -> list[tuple[Sides, Vector, Vector | None]]:
+    def _by_correlation(self, a: Vector, b: Vector, bounds: tuple[int, int]) -> list[Half]:
         """Equation 2: members weigh as much as they correlate with the previous centre."""
         sums = self._dot(np.ones_like(a))
         spreads = np.sqrt(np.maximum(self.squares - sums**2 / len(a), 1e-12))
 
-        def recentre(side: Sides, previous: Vector) -> tuple[Sides, Vector, Vector | None]:
+        def recentre(side: Sides, previous: Vector) -> Half:
             centred = previous - previous.mean()
             correlations = self._dot(centred) / (spreads * (np.linalg.norm(centred) + 1e-12))
             # The floor keeps every member in the centre, and a centre defined when none correlates.

@@ -72,8 +72,9 @@ def timing_jobs(
     populations: Sequence[tuple[int, int]] = PAPER_POPULATIONS,
 ) -> list[Job]:
     """Table 1 for each (users, items) of `sizes`, and the tree alone for `populations`."""
-    return [partial(timings, *size) for size in sizes] + [
-        partial(tree_timing, *size) for size in populations
+    return [
+        *(partial(timings, *size) for size in sizes),
+        *(partial(tree_timing, *size) for size in populations),
     ]
 
 

@@ -1,4 +1,4 @@
-"""The central predictors of the FRAC paper: its own plain form, and the three that it is set against.
+"""The central predictors of the FRAC paper: its own plain form, and its three baselines.
 
 Each takes everybody's votes and returns the stars for the pairs (users[i], items[i]).
 """

@@ -125,6 +125,7 @@ class Communities:
             all(len(array) == len(keys) for array in self.items)
             and (keys[1:] > keys[:-1]).all()
             and sorted(self.named) == keys[keys < 0].tolist()
+            and (keys[-1] < 0 or key_of(str(keys[-1])) == keys[-1])
             and (approval <= 100).all()
             and np.isfinite(scales).all()
             and len(self.axes) <= MAX_AXES
@@ -170,7 +171,7 @@ class Communities:
 
 
 def community(evidence: Evidence, communities: Communities) -> Scores:
-    """What the communities that the owner resembles have. With no ratings, what most people have."""
+    """What the communities like the owner have. With no ratings, what most people have."""
     rows = communities.rows()
     scores = rows.blend(rows.fit(own_row(evidence.taste, communities.keys)))
     return approved(communities.keys, scores, communities.items.approval / 100)

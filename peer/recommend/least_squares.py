@@ -52,10 +52,9 @@ class Rows:
         """The weighted sum of the rows, in which each sparse cell counts `worth` times."""
         rows, columns, values = self.cells
         dense, sparse = np.split(weights, [len(self.dense)])
-        total = np.bincount(columns, values * worth * sparse[rows], len(self.emphasis))
-        total = total.astype(float, copy=False)  # the sum of no cells comes as integers
-        total[: self.dense.shape[1]] += dense.astype(np.float32) @ self.dense
-        return total
+        total = np.zeros(len(self.emphasis))
+        total[: self.dense.shape[1]] = dense.astype(np.float32) @ self.dense
+        return total + np.bincount(columns, values * worth * sparse[rows], len(total))
 
     def _block(self, chosen: NDArray[np.intp], height: int) -> NDArray[np.float32]:
         """The chosen columns as one array for BLAS. Other cells fall into a spare last column."""

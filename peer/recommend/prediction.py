@@ -1,19 +1,24 @@
 """The rating that the owner would give: equation 3, corrected by the neighbours."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peer import limits
-from peer.profile import STEPS_PER_STAR, Floats, Keys, Profile, Stack, locate
-from peer.recommend.communities import OFFSET_STEP, OPINION, Communities
+from peer.profile import EMPTY, STEPS_PER_STAR, Floats, Keys, Profile, Stack, locate
+from peer.recommend.communities import OFFSET_STEP, OPINION, Communities, Tree
 from peer.recommend.evidence import Evidence
 
+Indices = NDArray[np.intp]
+
 MAX_NEIGHBORS = 100
-USER_SHRINKAGE = 5.0
-ITEM_SHRINKAGE = 5.0
+# Each estimate is taken as if there were this much more evidence for no effect.
+BIAS_SHRINKAGE = 3.0
 CENTRE_SHRINKAGE = 20.0
-TEMPERATURE = 2.0
-OVERLAP_SHRINKAGE = 25.0
-NEIGHBOR_SHRINKAGE = 0.5
+CONTRAST_SHRINKAGE = 15.0
+OVERLAP_SHRINKAGE = 100.0
+NEIGHBOR_SHRINKAGE = 1.0
+TEMPERATURE = 5.0  # squared stars of distance that make a community e times less likely
+GOODWILL = 0.03  # the weight of a neighbour whose ratings do not correlate yet
 
 
 class Predictor:
@@ -22,69 +27,88 @@ class Predictor:
     def __init__(self, evidence: Evidence, communities: Communities | None) -> None:
         own = evidence.own
         stack = Stack([neighbor.profile for neighbor in evidence.neighbors[:MAX_NEIGHBORS]])
-        published = communities.keys if communities else own.keys[:0]
-        self._keys, places = np.unique(np.concatenate([published, stack.keys]), return_inverse=True)
-        known, columns = places[: len(published)], places[len(published) :]
+        published = communities.keys if communities else EMPTY.keys
+        keys, places = np.unique(np.concatenate([published, stack.keys]), return_inverse=True)
+        known, columns = np.split(places, [len(published)])
         stars = stack.steps / STEPS_PER_STAR
         mean = communities.mean if communities else float(stars.sum() / max(len(stars), 1))
-        baseline = mean + shrunk_means(columns, stars - mean, len(self._keys), ITEM_SHRINKAGE)
-        typical = baseline.copy()
+        typical = mean + shrunk_means(columns, stars - mean, len(keys))
         if communities:
-            baseline[known] = mean + communities.items.biases * OFFSET_STEP
-            typical[known] = baseline[known] + _community_offsets(own, communities)
-        mine, found = locate(self._keys, own.keys)
-        mine, ratings = mine[found], own.values[found]
-        # Equation 3, with both means taken over the items that the owner rated.
-        values = typical + (ratings - typical[mine]).sum() / (len(mine) + USER_SHRINKAGE)
-        residuals = stars - typical[columns]
-        residuals -= shrunk_means(stack.rows, residuals, len(stack), USER_SHRINKAGE)[stack.rows]
-        errors = np.full(len(values), np.nan)
+            typical[known] = _typical_user(own, communities)
+
+        places, found = locate(keys, own.keys)
+        mine, ratings = places[found], own.values[found]
+        values = _equation_3(typical, mine, ratings)
+        errors = np.full(len(keys), np.nan)
         errors[mine] = ratings - values[mine]
-        values += _neighbor_offsets(stack, columns, residuals, errors)
-        self._values = values.clip(limits.MIN_RATING, limits.MAX_RATING)
+        values += _from_neighbors(stack, columns, stars - typical[columns], errors)
+        self._tables = (
+            (own.keys, own.values),  # stands only where nobody else knows the item
+            (keys, values.clip(limits.MIN_RATING, limits.MAX_RATING)),
+        )
 
     def predict(self, keys: Keys) -> Floats:
-        """Stars, or NaN for an item that neither the communities nor a neighbour knows."""
-        places, found = locate(self._keys, keys)
-        values = np.full(len(keys), np.nan)
-        values[found] = self._values[places[found]]
-        return values
+        """Stars, or NaN for an item of which nothing is known."""
+        predicted = np.full(len(keys), np.nan)
+        for known, values in self._tables:
+            places, found = locate(known, keys)
+            predicted[found] = values[places[found]]
+        return predicted
 
 
-def shrunk_means(groups: Keys, values: Floats, count: int, shrinkage: float) -> Floats:
-    """Each group's mean, as if it had `shrinkage` more values of zero."""
-    return np.bincount(groups, values, count) / (np.bincount(groups, minlength=count) + shrinkage)
+def shrunk_means(groups: Indices, values: Floats, count: int) -> Floats:
+    sizes = np.bincount(groups, minlength=count)
+    return np.bincount(groups, values, count) / (sizes + BIAS_SHRINKAGE)
 
 
-def _community_offsets(own: Profile, communities: Communities) -> Floats:
+def _equation_3(typical: Floats, mine: Indices, ratings: Floats) -> Floats:
+    """The typical user's ratings, moved to the owner's mean and stretched to their contrast."""
+    if not len(mine):
+        return typical.copy()
+    gaps = ratings - typical[mine]
+    spread = typical - typical[mine].mean()
+    contrast = spread[mine] @ gaps / (spread[mine] @ spread[mine] + CONTRAST_SHRINKAGE)
+    return np.asarray(typical + gaps.sum() / (len(mine) + BIAS_SHRINKAGE) + contrast * spread)
+
+
+def _typical_user(own: Profile, communities: Communities) -> Floats:
+    """The nearest community's ratings, blended with the others' as far as the choice is unsure."""
     tree = communities.trees[OPINION]
-    raters, sums = np.zeros((2, len(tree.parents), len(communities.keys)), np.float32)
+    baseline = communities.mean + communities.items.biases * OFFSET_STEP
+    centres = _centres(tree, len(baseline))[tree.leaves]
+    places, found = locate(communities.keys, own.keys)
+    mine = places[found]
+    gaps = own.values[found] - baseline[mine] - centres[:, mine]
+    # A gap that is the same for every item is the owner's bias, not a difference of opinion.
+    distances = (gaps**2).sum(axis=1) - gaps.sum(axis=1) ** 2 / (len(mine) + BIAS_SHRINKAGE)
+    weights = tree.sizes[tree.leaves] * np.exp((distances.min() - distances) / TEMPERATURE)
+    return np.asarray(baseline + weights @ centres / weights.sum())
+
+
+def _centres(tree: Tree, items: int) -> NDArray[np.float32]:
+    """Nodes × items: each node's mean residual, shrunk towards its parent's."""
+    raters, sums, centres = np.zeros((3, len(tree.parents), items), np.float32)
     raters[tree.nodes, tree.columns] = tree.raters
     sums[tree.nodes, tree.columns] = tree.offsets * OFFSET_STEP * tree.raters
-    for node in range(len(raters) - 1, 0, -1):
-        raters[tree.parents[node]] += raters[node]
-        sums[tree.parents[node]] += sums[node]
-    centres = np.zeros_like(sums)
-    for node in range(1, len(raters)):
-        prior = CENTRE_SHRINKAGE * centres[tree.parents[node]]
+    children = list(enumerate(tree.parents.tolist()))[1:]
+    for node, parent in reversed(children):
+        raters[parent] += raters[node]
+        sums[parent] += sums[node]
+    for node, parent in children:
+        prior = CENTRE_SHRINKAGE * centres[parent]
         centres[node] = (sums[node] + prior) / (raters[node] + CENTRE_SHRINKAGE)
-    centres = centres[tree.leaves]
-    places, found = locate(communities.keys, own.keys)
-    places = places[found]
-    errors = own.values[found] - communities.mean - communities.items.biases[places] * OFFSET_STEP
-    errors = errors - centres[:, places]
-    distances = (errors**2).sum(axis=1) - errors.sum(axis=1) ** 2 / (len(places) + USER_SHRINKAGE)
-    weights = tree.sizes[tree.leaves] * np.exp((distances.min() - distances) / TEMPERATURE)
-    return np.asarray(weights @ centres / weights.sum())
+    return np.asarray(centres)
 
 
-def _neighbor_offsets(stack: Stack, columns: Keys, residuals: Floats, errors: Floats) -> Floats:
+def _from_neighbors(stack: Stack, columns: Indices, residuals: Floats, errors: Floats) -> Floats:
+    """The neighbours' residuals, weighted by how they correlate with the owner's errors."""
+    residuals = residuals - shrunk_means(stack.rows, residuals, len(stack))[stack.rows]
     shared = ~np.isnan(errors[columns])
     rows, theirs, mine = stack.rows[shared], residuals[shared], errors[columns[shared]]
     both, their_squares, my_squares, overlap = (
         np.bincount(rows, terms, len(stack)) for terms in (theirs * mine, theirs**2, mine**2, None)
     )
     correlations = both / np.sqrt(their_squares * my_squares + 1e-9)
-    weights = (correlations * overlap / (overlap + OVERLAP_SHRINKAGE))[stack.rows]
-    total = np.bincount(columns, np.abs(weights), len(errors)) + NEIGHBOR_SHRINKAGE
-    return np.bincount(columns, weights * residuals, len(errors)) / total
+    weights = (correlations * overlap / (overlap + OVERLAP_SHRINKAGE) + GOODWILL).clip(0)
+    total = np.bincount(columns, weights[stack.rows], len(errors)) + NEIGHBOR_SHRINKAGE
+    return np.bincount(columns, weights[stack.rows] * residuals, len(errors)) / total

@@ -26,11 +26,14 @@ def ridge(evidence: Evidence, communities: Communities | None) -> Scores:
         (communities.keys, communities.rows()) if communities else (EMPTY.keys, _NO_ROWS)
     )
     keys, columns = _columns(known, stack.keys)
-    below = Cells(published.cells.rows + len(stack), *published.cells[1:])
-    cells = zip(Cells(stack.rows, columns, weights[stack.rows]), below, strict=True)
+    below = published.cells
     rows = Rows(
         published.dense,
-        Cells(*map(np.concatenate, cells)),
+        Cells(
+            np.append(stack.rows, below.rows + len(stack)),
+            np.append(columns, below.columns),
+            np.append(weights[stack.rows], below.values),
+        ),
         np.append(published.emphasis, np.ones(len(keys) - len(known))),
     )
     stars = stack.steps / STEPS_PER_STAR
