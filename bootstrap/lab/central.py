@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab.score_table import ScoreTable
 from peer.gossip.settings import Settings
-from peer.profile import key_of
+from peer.profile import Floats, key_of
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
 from peer.recommend.methods import METHODS, Method
@@ -16,6 +17,11 @@ from peer.recommend.methods import METHODS, Method
 TOP_N = 10
 
 Hidden = Sequence[tuple[str, float] | None]
+
+
+class _Truth(NamedTuple):
+    owed: int
+    nearest: frozenset[int]
 
 
 class Central:
@@ -28,11 +34,10 @@ class Central:
         self.tested = [user for user, item in enumerate(self.hidden) if item]
         self._items = {key_of(item): item for item in train.items}
         self.nearest: list[list[tuple[int, float]]] = []  # as many as a cache holds, best first
-        self._owed: list[int] = []
-        self._true: list[frozenset[int]] = []
+        self._truths: list[_Truth] = []
         self.table = ScoreTable(settings.similarity, self.profiles)
-        rated = train.matrix().astype(bool)
-        raters = rated.T.tocsr()
+        self._rated = train.matrix().astype(bool)
+        self._raters = self._rated.T.tocsr()
         for user, profile in enumerate(self.profiles):
             scores = self.table.row(profile).copy()
             scores[user] = -np.inf
@@ -40,21 +45,25 @@ class Central:
             best = np.argpartition(-scores, count)[:count]
             best = best[np.lexsort((best, -scores[best]))]
             self.nearest.append(list(zip(best.tolist(), scores[best].tolist(), strict=True)))
-            sharing = (rated[[user]] @ raters).indices
-            sharing = sharing[sharing != user]
-            owed = min(settings.neighbors, len(sharing))
-            least = np.partition(scores[sharing], -owed)[-owed] if owed else np.inf
-            self._owed.append(owed)
-            self._true.append(frozenset(sharing[scores[sharing] >= least].tolist()))
+            self._truths.append(self._truth(user, scores, len(scores)))
 
-    def recall(self, user: int, voters: Iterable[int]) -> float:
-        """The share of the true nearest that are among the voters.
+    def _truth(self, user: int, scores: Floats, among: int) -> _Truth:
+        sharing = (self._rated[[user]] @ self._raters).indices
+        sharing = sharing[(sharing != user) & (sharing < among)]
+        owed = min(self.settings.neighbors, len(sharing))
+        least = np.partition(scores[sharing], -owed)[-owed] if owed else np.inf
+        return _Truth(owed, frozenset(sharing[scores[sharing] >= least].tolist()))
+
+    def recall(self, user: int, voters: Iterable[int], among: int | None = None) -> float:
+        """The share of the true nearest, of all users or the first `among`, that are voters.
 
         A tie with the last counts. Users who share no item are not owed, and with nobody owed
         this is NaN.
         """
-        owed = self._owed[user]
-        return min(len(self._true[user].intersection(voters)) / owed, 1.0) if owed else np.nan
+        owed, nearest = self._truths[user]
+        if among is not None:
+            owed, nearest = self._truth(user, self.table.row(self.profiles[user]), among)
+        return min(len(nearest.intersection(voters)) / owed, 1.0) if owed else np.nan
 
     def evidence(self, user: int, held: Iterable[tuple[int, float]]) -> Evidence:
         own, settings = self.profiles[user], self.settings

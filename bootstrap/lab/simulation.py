@@ -1,6 +1,7 @@
 """One trial: hide a rating of each user's, let the swarm gossip, and measure every cycle."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.frac.build import build
 from bootstrap.lab.central import Central, mean
 from bootstrap.lab.network import Network
+from bootstrap.lab.vicinity import GOSSIP_LENGTH, VIEW
+from peer.errors import InputError
 from peer.gossip.settings import Settings
 from peer.recommend.methods import Method
 
@@ -32,6 +35,14 @@ class Experiment:
     faults: Faults = Faults()
 
 
+CONTENDERS = {
+    "default": Experiment(),
+    "paper": Experiment(Settings.of("paper")),
+    "paper, cache 60": Experiment(Settings.of("paper", 60)),
+    "Vicinity": Experiment(Settings.of(cache=VIEW), GOSSIP_LENGTH),
+}
+
+
 class Cycle(NamedTuple):
     """Means over the peers that are online."""
 
@@ -41,6 +52,7 @@ class Cycle(NamedTuple):
     hit_rate: float
     bytes_per_peer: float
     online: float
+    hit_rate_of_all: float  # the paper's measure for failures: whoever is offline misses
 
 
 class _Standing(NamedTuple):
@@ -53,7 +65,12 @@ class _Standing(NamedTuple):
 
 class Simulation:
     def __init__(self, data: Dataset, experiment: Experiment, seed: int) -> None:
+        if len(data.users) < 2:
+            raise InputError(f"A swarm needs two users or more, and {data.name} has one.")
+        if len(data.values) == len(data.users):
+            raise InputError(f"No user of {data.name} has two ratings, so none can be hidden.")
         self.experiment = experiment
+        self.seed = seed
         self.train, hidden = data.all_but_one(np.random.default_rng(seed))
         self.central = Central(self.train, experiment.settings, hidden)
         self.communities = None if experiment.method == "most-frequent" else build(self.train)
@@ -70,20 +87,32 @@ class Simulation:
         self._standings: dict[int, _Standing] = {}
 
     def step(self) -> Cycle:
-        network = self.network
-        self._disturb()
-        self.cycle += 1
-        before = network.bytes
-        network.run()
-        standings = [self.standing(peer) for peer in sorted(network.online)]
+        before = self.network.bytes
+        self.skip(1)
+        standings = [self.standing(peer) for peer in sorted(self.network.online)]
         return Cycle(
             self.cycle,
             mean(standing.similarity for standing in standings),
             mean(standing.recall for standing in standings),
             mean(standing.hit for standing in standings),
-            (network.bytes - before) / max(len(standings), 1),
+            (self.network.bytes - before) / max(len(standings), 1),
             len(standings),
+            sum(standing.hit == 1 for standing in standings) / len(self.central.tested),
         )
+
+    def skip(self, cycles: int) -> None:
+        """Gossip without measuring."""
+        for _ in range(cycles):
+            self._disturb()
+            self.network.run()
+            self.cycle += 1
+
+    def hit_rate(self, peers: Iterable[int]) -> float:
+        return mean(self.standing(peer).hit for peer in peers)
+
+    def links(self, most: int | None = None) -> dict[int, list[int]]:
+        """For each online peer, the best so many of its cache, or all."""
+        return {peer: self.network.neighbors(peer)[:most] for peer in sorted(self.network.online)}
 
     def held(self, peer: int) -> list[tuple[int, float]]:
         """Who is in a peer's cache and how similar, best first."""

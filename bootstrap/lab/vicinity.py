@@ -18,7 +18,7 @@ from peer.gossip.swarmix import ReadItem
 from peer.gossip.wire import EVERYTHING, Message, Parcel
 
 VIEW = 20
-GOSSIP_LENGTH = 10
+GOSSIP_LENGTH = 5  # of 3, 5, 10 and 20, the cheapest in bytes to a recall of 0.95
 
 
 @dataclass

@@ -1,0 +1,166 @@
+"""The report's pictures. A protocol keeps its colour throughout; bands are 95% intervals."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from bootstrap.lab.study import SIDE_BY_SIDE, Series, Study
+
+Drawing = Callable[[Study, Axes, Axes], None]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = {
+    "default": "#0072B2",
+    "paper": "#D55E00",
+    "paper, cache 60": "#E69F00",
+    "Vicinity": "#009E73",
+}
+_GREY = "#555555"
+_STYLE: Any = {
+    "font.size": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11.5,
+    "axes.titleweight": "bold",
+    "grid.color": "#EAEAEA",
+    "legend.frameon": False,
+    "lines.linewidth": 1.9,
+    "lines.markersize": 4.5,
+}
+
+
+def png(drawing: Drawing, study: Study) -> bytes:
+    """Two panels over one legend."""
+    with mpl.rc_context(_STYLE):
+        figure = Figure((10, 3.9), dpi=160, layout="constrained")
+        left, right = figure.subplots(1, 2)
+        drawing(study, left, right)
+        lines = {str(line.get_label()): line for line in (*left.lines, *right.lines)}
+        figure.legend(lines.values(), lines, loc="outside lower center", ncols=len(lines))
+        image = io.BytesIO()
+        figure.savefig(image, format="png")
+    return image.getvalue()
+
+
+def _plot(axes: Axes, series: Series, protocol: str, label: str = "", **style: Any) -> None:
+    x, mean, margin = series
+    colour = COLOURS[protocol]
+    axes.fill_between(x, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0)
+    axes.plot(x, mean, color=colour, label=label or protocol, **style)
+
+
+def _level(axes: Axes, value: float, label: str, colour: str = _GREY, dashes: str = "--") -> None:
+    axes.axhline(value, color=colour, linestyle=dashes, linewidth=1.2, label=label)
+
+
+def _by_cycle(axes: Axes, study: Study, title: str) -> None:
+    axes.set(title=title, xlabel="Cycle", xlim=(0, study.cycles))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+
+
+def _central_hits(axes: Axes, study: Study) -> None:
+    _level(axes, study.central("default", "hit_rate"), "central server")
+    _level(axes, study.central("default", "most_popular_hit_rate"), "most popular", dashes=":")
+
+
+def traffic(study: Study, left: Axes, right: Axes) -> None:
+    for axes, measure, title in (
+        (left, "recall", "True nearest neighbours found"),
+        (right, "hit_rate", "Hit rate at 10"),
+    ):
+        for protocol in COLOURS:
+            series = study.curve(protocol, measure)
+            series = series._replace(x=study.curve(protocol, "bytes_so_far").mean)
+            _plot(axes, series, protocol, marker="o", markevery=[-1])
+        axes.set(title=title, xscale="log", xlabel=f"Traffic per peer (dot: cycle {study.cycles})")
+        axes.xaxis.set_major_formatter(EngFormatter("B"))
+    _level(left, 1, "central server")
+    _central_hits(right, study)
+    left.yaxis.set_major_formatter(PercentFormatter(1))
+    left.set_ylim(0, 1.04)
+
+
+def recall(study: Study, left: Axes, right: Axes) -> None:
+    for protocol in COLOURS:
+        _plot(left, study.curve(protocol, "recall"), protocol)
+        _plot(right, study.curve(protocol, "bytes_per_peer"), protocol)
+    _by_cycle(left, study, "True nearest neighbours found")
+    _by_cycle(right, study, "Traffic per peer and cycle")
+    left.yaxis.set_major_formatter(PercentFormatter(1))
+    left.set_ylim(0, 1.04)
+    right.set_yscale("log")
+    right.yaxis.set_major_formatter(EngFormatter("B"))
+
+
+def similarity(study: Study, left: Axes, right: Axes) -> None:
+    for axes, measure, title in (
+        (left, "cosine", "Mean similarity to the neighbours"),
+        (right, "cosine_variance", "Its variance across peers"),
+    ):
+        for protocol in SIDE_BY_SIDE:
+            _plot(axes, study.curve(protocol, measure), protocol)
+            _level(
+                axes, study.central(protocol, measure), f"{protocol}, central", COLOURS[protocol]
+            )
+        _by_cycle(axes, study, title)
+
+
+def hit_rate(study: Study, left: Axes, right: Axes) -> None:
+    right.sharey(left)
+    for axes, protocol in zip((left, right), SIDE_BY_SIDE, strict=True):
+        _plot(axes, study.curve(protocol, "hit_rate"), protocol)
+        _level(axes, study.central(protocol, "hit_rate"), "central server")
+        _level(axes, study.central(protocol, "most_popular_hit_rate"), "most popular", dashes=":")
+        _by_cycle(axes, study, f"Hit rate at 10: {protocol}")
+
+
+def losses(study: Study, left: Axes, right: Axes) -> None:
+    right.sharey(left)
+    for axes, measure, title in (
+        (left, "failures", "Failures: hit rate over all peers"),
+        (right, "leavings", "Leavings: hit rate of those who remain"),
+    ):
+        for protocol in SIDE_BY_SIDE:
+            series = study.losses(protocol, measure)
+            _plot(axes, series, protocol, marker="o")
+            undisturbed = study.curve(protocol, "hit_rate").mean[-1]
+            _level(axes, undisturbed, f"{protocol}, nobody lost", COLOURS[protocol])
+        axes.set(title=title, xlabel=f"Peers lost after cycle {study.cycles // 2}", xticks=series.x)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    left.set_ylim(0, 1.05 * left.get_ylim()[1])
+
+
+def overlay(study: Study, left: Axes, right: Axes) -> None:
+    for axes, measure, title in (
+        (left, "path_length", "Average path length"),
+        (right, "clustering", "Clustering coefficient"),
+    ):
+        for protocol in SIDE_BY_SIDE:
+            _plot(axes, study.curve(protocol, measure, "overlay"), protocol)
+            random = study.curve(protocol, f"random_{measure}", "overlay").mean[-1]
+            _level(axes, random, f"{protocol}, random graph", COLOURS[protocol])
+        _by_cycle(axes, study, title)
+        axes.set_ylim(bottom=0)
+
+
+def load(study: Study, left: Axes, right: Axes) -> None:
+    for protocol in COLOURS:
+        _plot(left, study.load(protocol), protocol)
+    _level(left, 1, "mean")
+    left.set(title="Exchanges answered, over the mean", xscale="log", xlabel="Peers, busiest first")
+    left.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    left.set_ylim(bottom=0)
+    busiest = [study.load(protocol).mean[0] for protocol in COLOURS]
+    bars = right.barh(list(COLOURS), busiest, 0.6, color=list(COLOURS.values()))
+    right.bar_label(bars, fmt="%.1f×", padding=4)
+    right.set(title="The busiest peer", xlabel="Times the mean", xmargin=0.12)
+    right.invert_yaxis()
+    right.grid(visible=False, axis="y")

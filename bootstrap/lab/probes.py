@@ -1,0 +1,117 @@
+"""Measurements that start from a settled swarm. Each returns named figures."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bootstrap.data.dataset import Dataset
+from bootstrap.frac.build import build
+from bootstrap.lab import ease
+from bootstrap.lab.central import Central, mean
+from bootstrap.lab.network import Network
+from bootstrap.lab.overlay import shape
+from bootstrap.lab.simulation import Simulation
+from bootstrap.lab.snapshot import Snapshot
+from peer.profile import EMPTY, Profile
+
+Figures = dict[str, Any]
+Probe = Callable[[Simulation], Figures]
+
+NEWCOMERS = 50
+FIRST_EXCHANGES = 15
+CHANGERS = 30  # so many peers edit a rating, and as many withdraw
+DEADLINES = 30, 45  # cycles
+
+
+def connectivity(simulation: Simulation) -> Figures:
+    """Of the online peers, but for those that have only just come back blank."""
+    nodes, grace = simulation.network.nodes, min(FIRST_EXCHANGES, simulation.cycle)
+    links = {peer: own for peer, own in simulation.links().items() if nodes[peer].cycle >= grace}
+    return {"connected": shape(links).connected}
+
+
+def recommenders(simulation: Simulation) -> Figures:
+    """Hit rates from the gossiped caches, and EASE's at each λ from the same training ratings."""
+    central, communities = simulation.central, build(simulation.train)
+    loved = [u for u, hidden in enumerate(central.hidden) if hidden and hidden[1] >= ease.LOVED]
+    figures: Figures = {"EASE": ease.hit_rates(simulation.train, central.hidden)}
+    for method in ("ridge", "most-frequent"):
+        hits = {u: central.hit(u, simulation.held(u), method, communities) for u in central.tested}
+        figures[method] = ease.HitRates(mean(hits.values()), mean(hits[user] for user in loved))
+    return figures
+
+
+def catastrophe(settled: Simulation) -> Figures:
+    """Four peers in five die, and the rest go on for half as long again."""
+    simulation = Snapshot(settled).restore()
+    simulation.kill(0.8)
+    simulation.skip(settled.cycle // 2)
+    survivors = simulation.network.online
+    return {
+        "survivors before": settled.hit_rate(survivors),
+        "survivors after": simulation.hit_rate(survivors),
+        "survivors connected": connectivity(simulation)["connected"],
+    }
+
+
+def changes(settled: Simulation) -> Figures:
+    """Edits and withdrawals at once. A leaver makes three exchanges and goes offline."""
+    network = Snapshot(settled).restore().network
+    count = min(CHANGERS, len(network.nodes) // 4)
+    chosen = network.rng.sample(range(len(network.nodes)), 2 * count)
+    editors, leavers = set(chosen[:count]), set(chosen[count:])
+    to_withdraw = sum(holder not in leavers for holder, _ in _copies(network, leavers))
+    for peer in sorted(editors):
+        network.nodes[peer].share(_edited(network.nodes[peer].own.item.profile), network.now)
+    edited = {peer: network.nodes[peer].own.item.timestamp for peer in editors}
+    for peer in sorted(leavers):
+        network.nodes[peer].share(EMPTY, network.now)
+        for _ in range(3):
+            network.exchange(peer)
+        network.online.discard(peer)
+    figures: Figures = {"regressions": 0}
+    held = _copies(network, editors)
+    for cycle in range(1, max(DEADLINES) + 1):
+        network.run()
+        before, held = held, _copies(network, editors)
+        figures["regressions"] += sum(held[copy] < before.get(copy, 0) for copy in held)
+        figures[f"edits {cycle}"] = mean(at >= edited[owner] for (_, owner), at in held.items())
+        figures[f"withdrawals {cycle}"] = 1 - len(_copies(network, leavers)) / to_withdraw
+    return figures
+
+
+def _edited(profile: Profile) -> Profile:
+    ratings = profile.ratings()
+    item = next(iter(ratings))
+    ratings[item] = 1 if ratings[item] > 1 else 5
+    return Profile.of(ratings, profile.named.values())
+
+
+def _copies(network: Network, owners: set[int]) -> dict[tuple[int, int], int]:
+    """The timestamp of each (holder, owner) in an online peer's cache."""
+    return {
+        (holder, owner): entry.item.timestamp
+        for holder in network.online
+        for entry in network.held(holder)
+        if (owner := network.peer_of[entry.item.id]) in owners
+    }
+
+
+def newcomers(like: Simulation) -> Figures:
+    """Settle a swarm without some users, who then join one by one, each with a random buddy."""
+    train, settings, seed = like.train, like.experiment.settings, like.seed
+    order = np.random.default_rng(seed).permutation(len(train.users)).tolist()
+    shuffled = {str(place): train.ratings(user) for place, user in enumerate(order)}
+    central = Central(Dataset.from_ratings(train.name, shuffled, train.described), settings)
+    residents = len(order) - min(NEWCOMERS, len(order) // 4)
+    network = Network(central.profiles[:residents], settings, seed, table=central.table)
+    network.run(like.cycle)
+    recalls = []
+    for profile in central.profiles[residents:]:
+        peer = network.add(profile, network.rng.randrange(residents))
+        for _ in range(FIRST_EXCHANGES):
+            network.exchange(peer)
+        voters = network.neighbors(peer)[: settings.neighbors]
+        recalls.append(central.recall(peer, voters, among=peer))
+    return {"newcomers": len(recalls), "newcomers' recall": mean(recalls)}

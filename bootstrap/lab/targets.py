@@ -1,0 +1,192 @@
+"""The protocol's targets. A section names the runs that it needs, and makes rows of them."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bootstrap.lab import ease, probes
+from bootstrap.lab.bench import AMAZON, LASTFM, ML_1M, ML_100K, ML_SMALL, Need, Run
+from bootstrap.lab.probes import Figures
+from bootstrap.lab.simulation import CONTENDERS, Experiment, Faults
+from peer.gossip.settings import Settings
+
+Results = Mapping[Run, Figures]
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+class Section(NamedTuple):
+    needs: list[Need]
+    rows: Callable[[Results], Iterator[Row]]
+
+
+def row(
+    what: str, value: float, form: str, least: float | None = None, most: float | None = None
+) -> Row:
+    """A value that is not finite stands for something that never happened, and meets nothing."""
+    known = math.isfinite(value)
+    shown = form.format(value) if known else "not reached"
+    if least is not None:
+        return Row(what, shown, f"≥ {form.format(least)}", bool(known and value >= least))
+    if most is not None:
+        return Row(what, shown, f"≤ {form.format(most)}", bool(known and value <= most))
+    return Row(what, shown)
+
+
+GOOD_RECALL = 0.95
+SEEDS = range(5)
+DEFAULT = Run(ML_100K)
+PAPERS = {
+    "paper": Run(ML_100K, CONTENDERS["paper"]),
+    "paper, plain cosine": Run(ML_100K, Experiment(Settings.of("paper", similarity="cosine"))),
+    "paper, cache 60": Run(ML_100K, CONTENDERS["paper, cache 60"]),
+}
+VICINITIES = {
+    f"Vicinity, sending {length}": Run(
+        ML_100K, replace(CONTENDERS["Vicinity"], vicinity=length), until=GOOD_RECALL
+    )
+    for length in (5, 20)
+}
+STORMY = Run(ML_100K, Experiment(faults=Faults(loss=0.3, churn=0.01)), traced=False)
+LARGE = {
+    "ml-1m": Run(ML_1M),
+    "lastfm": Run(LASTFM),
+    "amazon": Run(AMAZON, cycles=50, traced=False),  # 24 times the users of ml-100k
+}
+
+
+def _until(figures: Figures, recall: float) -> tuple[float, float]:
+    """The cycles and the kB per peer that it took to reach a recall."""
+    for cycle, reached in enumerate(figures["recall"]):
+        if reached >= recall:
+            return cycle + 1, figures["bytes so far"][cycle] / 1000
+    return math.nan, math.nan
+
+
+def _scale(run: Run, results: Results) -> Iterator[Row]:
+    own = results[run]
+    last, name = own["last"], f"{run.data}, {own['peers']:,} peers"
+    recall, exchange, seconds, memory = {
+        ML_100K: (0.995, 3, 45, None),
+        ML_1M: (0.95, None, 600, 4),
+    }.get(run.data, (None,) * 4)
+    yield row(f"{name}: recall at cycle {last.cycle}", last.recall, "{:.4f}", recall)
+    yield Row("  hit rate; central", f"{last.hit_rate:.3f}; {own['central hit rate']:.3f}")
+    yield row(
+        "  exchange once settled", own["bytes per exchange"] / 1000, "{:.2f} kB", most=exchange
+    )
+    yield row("  busiest peer over the mean", own["load"], "{:.2f}", most=4 if exchange else None)
+    yield row("  simulator's CPU time", own["seconds"], "{:.1f} s", most=seconds)
+    yield row("  simulator's peak memory", own["memory"] / 1e9, "{:.2f} GB", most=memory)
+    yield row("  the same per peer", own["memory"] / own["peers"] / 1000, "{:.0f} kB")
+
+
+def _paper(results: Results) -> Iterator[Row]:
+    own = results[DEFAULT]
+    yield row("default: traffic per peer", own["bytes so far"][-1] / 1000, "{:,.0f} kB")
+    for name, run in PAPERS.items():
+        last, spent = results[run]["last"], results[run]["bytes so far"][-1]
+        cycles = 20 if run.experiment.settings.cache == 20 else None  # 60 is for comparison only
+        yield row(f"{name}: recall at cycle {last.cycle}", last.recall, "{:.4f}")
+        yield row("  traffic per peer", spent / 1000, "{:,.0f} kB")
+        yield row(
+            "  default's cycles to that recall", _until(own, last.recall)[0], "{}", most=cycles
+        )
+        yield row(
+            "  default's share of that traffic", own["bytes so far"][-1] / spent, "{:.3f}", most=0.1
+        )
+
+
+def _vicinity(results: Results) -> Iterator[Row]:
+    for name, run in {"default": DEFAULT, **VICINITIES}.items():
+        cycles, spent = _until(results[run], GOOD_RECALL)
+        yield row(f"{name}: cycles to recall {GOOD_RECALL}", cycles, "{}")
+        yield row("  traffic per peer until then", spent, "{:,.0f} kB")
+        if run != DEFAULT:
+            share = _until(results[DEFAULT], GOOD_RECALL)[1] / spent
+            yield row("  default's share of that traffic", share, "{:.3f}", most=0.25)
+
+
+def _newcomers(results: Results) -> Iterator[Row]:
+    own = results[DEFAULT]
+    what = f"{own['newcomers']} newcomers: recall after {probes.FIRST_EXCHANGES} exchanges"
+    yield row(what, own["newcomers' recall"], "{:.3f}", 0.9)
+
+
+def _changes(results: Results) -> Iterator[Row]:
+    own = results[DEFAULT]
+    for kind in ("edits", "withdrawals"):
+        for cycle, share in zip(probes.DEADLINES, (0.97, 0.99), strict=True):
+            what = f"{kind}: online copies reached in {cycle} cycles"
+            yield row(what, own[f"{kind} {cycle}"], "{:.2%}", share)
+    yield row("old versions that replaced newer ones", own["regressions"], "{}", most=0)
+
+
+def _faults(results: Results) -> Iterator[Row]:
+    stormy, own = results[STORMY], results[DEFAULT]
+    before, after = own["survivors before"], own["survivors after"]
+    yield row("30% loss and 1% churn: recall", stormy["last"].recall, "{:.3f}")
+    yield row(
+        f"  connected, of those up for {probes.FIRST_EXCHANGES} cycles",
+        stormy["connected"],
+        "{:.1%}",
+        1,
+    )
+    yield Row("80% die: survivors' hit rate before; after", f"{before:.3f}; {after:.3f}")
+    yield row("  share kept", _ratio(after, before), "{:.3f}", 0.95)
+    yield row("  survivors connected", own["survivors connected"], "{:.1%}", 1)
+
+
+def _splits(data: str) -> list[Run]:
+    """The first is traced, which makes it the same run as in the other sections."""
+    return [Run(data, seed=seed, traced=seed == 0) for seed in SEEDS]
+
+
+def _hit_rates(data: str, results: Results) -> Iterator[Row]:
+    splits = [results[run] for run in _splits(data)]
+    penalty, central = ease.best([split["EASE"] for split in splits])
+    ridge, votes = (
+        ease.HitRates(*np.mean([split[method] for split in splits], axis=0))
+        for method in ("ridge", "most-frequent")
+    )
+    for name, rates in (
+        (f"{data}: ridge's hit rate; on items rated 4 or more", ridge),
+        ("  most-frequent's", votes),
+        (f"  central EASE's, λ = {penalty}", central),
+    ):
+        yield Row(name, f"{rates.overall:.4f}; {rates.loved:.4f}")
+    of_ease, of_votes = (0.97, None) if data == ML_100K else (0.95, 1.12)
+    yield row("  ridge over EASE", _ratio(ridge.overall, central.overall), "{:.3f}", of_ease)
+    yield row(
+        "  ridge over most-frequent", _ratio(ridge.overall, votes.overall), "{:.3f}", of_votes
+    )
+
+
+def _ratio(above: float, below: float) -> float:
+    return above / below if below else math.nan
+
+
+SECTIONS = {
+    "default": Section([(DEFAULT,)], partial(_scale, DEFAULT)),
+    "paper": Section([(run,) for run in (DEFAULT, *PAPERS.values())], _paper),
+    "vicinity": Section([(run,) for run in (DEFAULT, *VICINITIES.values())], _vicinity),
+    "newcomers": Section([(DEFAULT, probes.newcomers)], _newcomers),
+    "changes": Section([(DEFAULT, probes.changes)], _changes),
+    "faults": Section([(DEFAULT, probes.catastrophe), (STORMY, probes.connectivity)], _faults),
+    **{name: Section([(run,)], partial(_scale, run)) for name, run in LARGE.items()},
+    **{
+        f"ridge-{name}": Section(
+            [(run, probes.recommenders) for run in _splits(data)], partial(_hit_rates, data)
+        )
+        for name, data in {"100k": ML_100K, "small": ML_SMALL, "lastfm": LASTFM}.items()
+    },
+}

@@ -1,0 +1,52 @@
+#!/usr/bin/env python3
+"""Measure the protocol against its targets: see docs/research.md."""
+
+from pathlib import Path
+
+import click
+
+from bootstrap.lab.bench import measure_all
+from bootstrap.lab.targets import SECTIONS
+from peer.cli.output import emit_json, json_option, table
+from peer.errors import SwarmixError
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option(
+    "--data",
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder that holds a folder for each data set.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Simulations at once; by default one a core.")
+@click.option("--cycles", type=click.IntRange(2, 100), default=100, help="Fewer, for a quick try.")
+@click.option("--peers", type=click.IntRange(30), help="The first N users, for a quick try.")
+@json_option
+def main(
+    sections: tuple[str, ...],
+    data: Path,
+    jobs: int | None,
+    cycles: int,
+    peers: int | None,
+    as_json: bool,
+) -> None:
+    """Measure the named sections, or all of them."""
+    chosen = [section for name, section in SECTIONS.items() if name in sections or not sections]
+    needs = [need for section in chosen for need in section.needs]
+    if missing := sorted({run.data for run, *_ in needs if not (data / run.data).is_dir()}):
+        raise click.ClickException(f"{data} lacks {', '.join(missing)}.")
+    try:
+        results = measure_all(needs, data, jobs, cycles, peers)
+    except SwarmixError as error:
+        raise click.ClickException(str(error)) from error
+    rows = [row for section in chosen for row in section.rows(results)]
+    if as_json:
+        emit_json([row._asdict() for row in rows])
+    else:
+        words = {True: "met", False: "MISSED", None: ""}
+        table(["", "Measured", "Target", ""], ([*row[:3], words[row.met]] for row in rows))
+
+
+if __name__ == "__main__":
+    main()
