@@ -9,6 +9,10 @@ class InputError(SwarmixError):
     """A file, option or request is at fault. Nothing was changed."""
 
 
+class NotFoundError(InputError):
+    """The request is about something that nobody knows."""
+
+
 class StorageError(SwarmixError):
     """The peer's directory cannot be read or written."""
 

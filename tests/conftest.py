@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.peers import Peer
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,26 @@ def real_data():
     if not folder:
         pytest.skip("set SWARMIX_TEST_DATA to a folder of data sets (see docs/development.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def peers(tmp_path):
+    """Starts peers on free loopback ports: `peers()` founds a swarm, `peers(buddy)` joins one."""
+    started = []
+
+    def start(buddy=None, *flags, ratings=None, **options):
+        peer = Peer(tmp_path / f"peer{len(started)}")
+        started.append(peer)
+        usual = ["--listen", "127.0.0.1:0", "--api", "127.0.0.1:0", "--interval", "0.05"]
+        peer.start(*usual, *(["--buddy", buddy.invite] if buddy else []), *flags, **options)
+        if ratings:
+            peer.rate(ratings)
+        return peer
+
+    yield start
+    for peer in started:
+        if peer.process:
+            peer.process.kill()
+            peer.process.wait()
+    for peer in started:
+        assert "Traceback" not in peer.log.read_text(), peer.log.read_text()

@@ -24,8 +24,8 @@ def say(line: str = "", *, err: bool = False) -> None:
     click.echo(plain(line), err=err)
 
 
-def emit_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+def emit_json(value: object, indent: int | None = 2) -> None:
+    click.echo(json.dumps(value, indent=indent))
 
 
 def tabulate(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":

@@ -66,6 +66,7 @@ def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catal
                 names[known.item] = name
             if name.item not in marks and _probably_marked(known, group, marks, marked, catalog):
                 excluded.add(name.item)
+        excluded.update(names.keys() - {name.item for name in names.values()})  # no longer in use
         profiles = [
             p.renamed({key: names[old.item] for key, old in p.named.items() if old.item in names})
             for p in profiles

@@ -1,0 +1,82 @@
+"""The `swarmix` command: the peer's own commands, and those that see everybody's ratings."""
+
+import importlib
+import sys
+
+import click
+
+from peer.cli.output import say
+from peer.errors import SwarmixError
+
+# Each command is loaded when it is asked for, so that none pays for another's imports.
+SECTIONS = {
+    "Your peer": {
+        "run": "peer.cli.run:run",
+        "open": "peer.cli.ask:open_page",
+        "status": "peer.cli.ask:status",
+        "recommend": "peer.cli.ask:recommend",
+        "neighbors": "peer.cli.ask:neighbors",
+        "prefer": "peer.cli.ask:prefer",
+        "token": "peer.cli.ask:token",
+    },
+    "Your ratings": {
+        "rate": "peer.cli.enter:rate",
+        "unrate": "peer.cli.enter:unrate",
+        "ratings": "peer.cli.enter:ratings",
+        "import": "peer.cli.enter:import_file",
+        "settle": "peer.cli.enter:settle",
+        "export": "peer.cli.enter:export",
+        "shared": "peer.cli.ask:shared",
+    },
+    "Your swarm": {
+        "invite": "peer.cli.ask:invite",
+        "publish": "bootstrap.cli.publish:publish",
+        "leave": "peer.cli.ask:leave",
+    },
+    "Many peers": {
+        "demo": "bootstrap.cli.cluster:demo",
+        "cluster": "bootstrap.cli.cluster:cluster",
+        "simulate": "bootstrap.cli.simulate:simulate",
+        "reproduce": "bootstrap.cli.reproduce:reproduce",
+        "communities": "bootstrap.cli.communities:communities",
+    },
+}
+_COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, name = _COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(importlib.import_module(module), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:<11}", c.get_short_help_str(64)) for n, c in commands if c]
+                )
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog='Completion: eval "$(_SWARMIX_COMPLETE=bash_source swarmix)", or zsh_source.',
+)
+@click.version_option(package_name="swarmix")
+def swarmix() -> None:
+    """Recommendations with no central server."""
+
+
+def main() -> None:
+    try:
+        swarmix(prog_name="swarmix")
+    except (SwarmixError, OSError) as error:
+        say(f"Error: {error}", err=True)
+        sys.exit(1)

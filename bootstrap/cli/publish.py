@@ -1,0 +1,52 @@
+"""`swarmix publish`: the founder gives the swarm a catalog and communities."""
+
+import click
+
+from bootstrap.data.options import DataChoice, data_options
+from peer.cli.client import Client, with_client
+from peer.cli.output import emit_json, json_option, say
+from peer.errors import InputError
+
+
+@click.command()
+@data_options(required=False)
+@click.option("--from-swarm", is_flag=True, help="Build communities from what members share.")
+@click.option(
+    "--count", type=click.IntRange(1, 512), default=64, show_default=True, help="Communities."
+)
+@json_option
+@with_client
+def publish(
+    client: Client, data: DataChoice | None, from_swarm: bool, count: int, as_json: bool
+) -> None:
+    """Give your swarm titles and communities. Only its founder can."""
+    if (data is not None) == from_swarm:
+        raise click.UsageError("Give either --data or --from-swarm.")
+    if not client.get("/v1/status")["founder"]:
+        raise InputError("Only the peer that founded the swarm can publish.")
+    import asyncio
+
+    from rich.console import Console
+
+    from bootstrap.publishing import content_of, gather
+
+    everybody = data.load() if data else None
+    with Console(stderr=True).status("Gathering profiles") as progress:
+        everybody = everybody or asyncio.run(
+            gather(client.get("/v1/invite")["invite"], client.get("/v1/status")["address"])
+        )
+        progress.update("Finding communities")
+        content = content_of(everybody, count, catalog=not from_swarm)
+    people = len(everybody.users)
+    if content.communities is None and not len(content.catalog):
+        raise InputError(
+            f"There is nothing to publish: a community needs five people with items in common, and"
+            f" there are {people} in all. Try `swarmix publish --data ml-latest-small`."
+        )
+    answer = client.call("POST", "/v1/edition", content.encode()) | {"people": people}
+    if as_json:
+        return emit_json(answer)
+    source = f"communities from {people:,} people" if content.communities else "no new communities"
+    return say(
+        f"Published {answer['catalog']:,} titles and {source} ({answer['bytes'] / 1000:,.0f} kB)."
+    )

@@ -1,0 +1,65 @@
+"""An edition's content: from a data set, or from the profiles that a swarm's members share."""
+
+import asyncio
+from contextlib import aclosing, suppress
+
+from bootstrap.data.dataset import Dataset
+from bootstrap.frac.build import build
+from peer.errors import RefusedError
+from peer.gossip.address import LOCAL, may_dial
+from peer.gossip.entry import Item
+from peer.gossip.partners import Partner
+from peer.gossip.swarm import Invite
+from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Message
+from peer.ratings.aliases import unify
+from peer.ratings.catalog import Catalog
+from peer.service.dialler import Dialler, UnansweredError
+from peer.service.edition import Content
+from peer.service.traffic import Traffic
+
+MAX_GATHERED = 20_000
+_AT_ONCE = 32
+
+
+def content_of(data: Dataset, count: int = 64, *, catalog: bool = True) -> Content:
+    return Content(Catalog(data.described if catalog else ()), build(data, count))
+
+
+async def gather(invite: str, *addresses: str) -> Dataset:
+    """FRAC's upload step: ask each member that answers for its cache, and keep the newest of each.
+
+    Caches also hold the members who are asleep or cannot be dialled.
+    """
+    swarm, known = Invite.decode(invite)
+    items: dict[bytes, Item] = {}
+    asked: set[str] = set()
+    turn = asyncio.Semaphore(_AT_ONCE)
+    ask = Message(bytes(SENDER_BYTES), want=EVERYTHING)
+
+    def follow(address: str, local: bool) -> None:
+        if address not in asked and len(asked) < MAX_GATHERED and may_dial(address, local=local):
+            asked.add(address)
+            visits.create_task(visit(Partner(address, local)))
+
+    async def visit(partner: Partner) -> None:
+        with suppress(UnansweredError, RefusedError):
+            async with turn:
+                reply, host = await dialler.send(partner, ask)
+            for parcel in reply.parcels or ():
+                item = Item(parcel.heartbeat, parcel.profile)
+                held = items.get(item.id)
+                news = item.timestamp > held.timestamp if held else len(items) < MAX_GATHERED
+                if news and item.whole and item.genuine and (item.rated or held or item.withdrawn):
+                    items[item.id] = item
+                follow(item.address, host == LOCAL and not parcel.origin)
+            for contact in reply.contacts:
+                follow(contact.address, host == LOCAL)
+
+    dialler = Dialler(swarm, Traffic())
+    async with aclosing(dialler), asyncio.TaskGroup() as visits:
+        for address in (*addresses, *known):
+            follow(address, True)
+    sharing = sorted(owner for owner, item in items.items() if item.rated)
+    unified = unify({}, [items[owner].profile for owner in sharing], Catalog())
+    ratings = {o.hex(): p.ratings() for o, p in zip(sharing, unified.profiles, strict=True)}
+    return Dataset.from_ratings("the swarm", ratings, unified.described.values())

@@ -1,0 +1,91 @@
+"""`swarmix run`: one peer, in this process."""
+
+import os
+import shlex
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from peer.cli.client import dir_flag
+from peer.cli.options import dir_option, option, protocol_options
+from peer.cli.output import emit_json, json_option, say
+from peer.service.home import Home
+
+if TYPE_CHECKING:
+    from peer.service.api import Api
+    from peer.service.options import Options
+
+
+@click.command()
+@dir_option
+@option("--listen", metavar="HOST:PORT", help="Where to take gossip.  [default: 127.0.0.1:7470]")
+@option("--api", metavar="HOST:PORT", help="Where to serve you.  [default: 127.0.0.1:7471]")
+@option("--advertise", metavar="HOST:PORT", help="Where others reach you, if not at --listen.")
+@option("--buddy", multiple=True, metavar="INVITE_OR_ADDRESS", help="Join through this peer.")
+@option("--open", metavar="NAME", help="Use a swarm that anyone who knows its name can join.")
+@option("--interval", type=float, metavar="SECONDS", help="Between cycles.  [default: 10]")
+@protocol_options()
+@option("--share", type=click.Choice(["all", "none"]), help="With none, no rating is sent.")
+@option("--no-auth", is_flag=True, help="Serve the API without a token, to any local program.")
+@json_option
+def run(
+    dir: Path | None, buddy: tuple[str, ...], no_auth: bool, as_json: bool, **given: Any
+) -> None:
+    """Run a peer: found a swarm, or join one with --buddy.
+
+    The peer remembers every option but --no-auth, so a restart needs none.
+    """
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # a peer's matrices are too small to share out
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # until there is something to close
+    import logging
+
+    import uvloop
+
+    from peer.service.options import Options
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    token = os.environ.get("SWARMIX_API_TOKEN") or None
+    options = Options(buddies=buddy, auth=not no_auth, token=token, **given)
+    uvloop.run(_run(dir, options, as_json))
+
+
+async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
+    import asyncio
+
+    from peer.service.daemon import serve
+
+    async with serve(folder, options) as api:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, api.stopped.set)
+        node = api.peer.node
+        if as_json:
+            emit_json(
+                {"id": node.identity.id.hex(), "address": node.address, "api": api.address},
+                indent=None,
+            )
+        else:
+            await _greet(api, Home(folder), options)
+        await api.stopped.wait()
+    # All is stored and closed. A thread that is still resolving a name must not delay the exit.
+    signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+    signal.setitimer(signal.ITIMER_REAL, 0.5)
+
+
+async def _greet(api: "Api", home: Home, options: "Options") -> None:
+    """The lines name the token and the invite without showing them, since they end up in logs."""
+    peer, flag = api.peer, dir_flag(home)
+    token = "$SWARMIX_API_TOKEN" if options.token else f"$(cat {shlex.quote(str(home.token_file))})"
+    header = f' -H "Authorization: Bearer {token}"' if options.auth else ""
+    role = "founder of its swarm" if peer.is_founder else "member of a swarm"
+    say(f"Swarmix peer {peer.node.identity.id.hex()}, {role}")
+    say(f"  Folder   {home.folder}")
+    say(f"  Gossip   {peer.node.address}")
+    say(f"  API      http://{api.address}")
+    say(f"  Page     swarmix open{flag}")
+    say(f"  Invite   swarmix invite{flag}")
+    if warning := (await api.invite()).warning:
+        say(f"           {warning.replace('This invite', 'For now it')}")
+    say(f"  Try      curl{header} {shlex.quote(f'http://{api.address}/v1/recommendations')}")

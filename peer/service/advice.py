@@ -1,0 +1,164 @@
+"""What a peer would tell its owner, given one state of the ratings, cache and communities."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from peer.gossip.entry import Entry
+from peer.gossip.settings import Settings
+from peer.profile import Described, Profile, Stack, keys_of
+from peer.ratings.aliases import Unified, unify
+from peer.ratings.owner import Owner
+from peer.recommend.communities import Communities, Community
+from peer.recommend.evidence import Evidence, Neighbor, top
+from peer.recommend.methods import METHODS, Method, usual_method
+from peer.recommend.most_frequent import voted_for
+from peer.recommend.prediction import Predictor
+from peer.recommend.similarity import Similarity
+from peer.service.schema import Recommendation, Recommendations
+
+_LIGHT_RATINGS = 50_000
+
+
+class Advice:
+    """A snapshot. Any change makes a new one, so nothing that it remembers can be stale."""
+
+    def __init__(
+        self,
+        owner: Owner,
+        cache: Sequence[Entry],
+        communities: Communities | None,
+        settings: Settings,
+        similarity: Similarity,
+    ) -> None:
+        self.owner = owner
+        self.communities = communities
+        self.entries = {entry.item.id.hex(): entry for entry in cache}
+        self.answers: dict[str, bytes] = {}  # encoded, by query
+        self._held = [(entry.surplus, entry.similarity) for entry in cache]
+        self._profiles = [entry.item.profile for entry in cache]
+        self._settings = settings
+        self._similarity = similarity
+
+    def is_light(self, method: Method | None) -> bool:
+        """Whether an answer is quicker to work out than to hand to a thread."""
+        method = method or self.owner.preferences.method
+        sparse = len(self._profiles) < self._settings.neighbors or not self.owner.marks
+        return (
+            (method == "most-frequent" or not (method or (sparse and self.communities)))
+            and sum(map(len, self._profiles)) + len(self.owner.marks) < _LIGHT_RATINGS
+            and not any(profile.named for profile in self._profiles)
+            and not (self.communities and self.communities.named)
+        )
+
+    @cached_property
+    def _unified(self) -> Unified:
+        # The communities' items go in as one more profile, so that their aliases count too.
+        named = self.communities.named.values() if self.communities else ()
+        published = [Profile.of({known.item: 1 for known in named}, named)] if named else []
+        return unify(self.owner.marks, self._profiles + published, self.owner.catalog)
+
+    @property
+    def heard_of(self) -> Sequence[Described]:
+        return list(self._unified.described.values())
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        owner, unified, settings = self.owner, self._unified, self._settings
+        profiles = unified.profiles[: len(self._profiles)]
+        scores = [score for _, score in self._held]
+        if owner.taste is not owner.shared or unified.excluded:
+            # Private ratings re-rank here, where no other peer can tell.
+            scores = self._similarity(owner.taste, Stack(profiles)).tolist()
+        surplus = [beyond for beyond, _ in self._held]
+        ranked = sorted(
+            zip(surplus, np.negative(scores).tolist(), self.entries, profiles, strict=True)
+        )
+        neighbors = [Neighbor(id_, profile, 0.0 - score) for _, score, id_, profile in ranked]
+        excluded = owner.known
+        if unified.excluded:
+            excluded = np.union1d(excluded, keys_of(unified.excluded))
+        return Evidence(
+            owner.own, owner.taste, excluded, neighbors, settings.neighbors, settings.liked
+        )
+
+    @property
+    def voters(self) -> Sequence[Neighbor]:
+        return self.evidence.neighbors[: self.evidence.voters]
+
+    def _item(self, key: int) -> str:
+        return str(key) if key >= 0 else self._named(key).item
+
+    def _named(self, key: int) -> Described:
+        known = self._unified.described.get(key)
+        if known is None and self.communities:
+            return self.communities.named[key]
+        return self._unified.described[key]
+
+    def describe(self, item: str) -> Described:
+        """The catalog's word on an item, else the owner's, else the neighbours'."""
+        if listed := self.owner.catalog.get(item):
+            return listed
+        if mark := self.owner.marks.get(item):
+            return mark.described
+        [key] = keys_of([item]).tolist()
+        return (key < 0 and self._unified.described.get(key)) or Described(item)
+
+    def recommend(
+        self, n: int = 10, method: Method | None = None, *, explain: bool = False
+    ) -> Recommendations:
+        evidence = self.evidence
+        method = method or self.owner.preferences.method or usual_method(evidence, self.communities)
+        best = top(METHODS[method](evidence, self.communities), evidence.excluded, n, self._item)
+        items = []
+        for key, score in best:
+            item = self._item(key)
+            title = self.owner.catalog.title(item) or (key < 0 and self._named(key).title) or None
+            votes = method == "most-frequent"
+            items.append(
+                Recommendation(item, title, int(score) if votes else float(f"{score:.6g}"))
+            )
+        if explain:
+            fans = voted_for(evidence, np.array([key for key, _ in best], np.int64))
+            for recommended, voters in zip(items, fans, strict=True):
+                recommended.voters = [] if method == "community" else [voter.id for voter in voters]
+                recommended.reason = self._reason(len(recommended.voters))
+        return (
+            Recommendations(method, items)
+            if items
+            else Recommendations(method, [], self._why(method))
+        )
+
+    def _reason(self, votes: int) -> str:
+        voters = len(self.voters)
+        if votes and voters == 1:
+            return "Your one neighbour liked it"
+        if votes:
+            return f"{votes} of your {voters} nearest neighbours liked it"
+        return "Liked by people with your taste" if len(self.owner.taste) else "Widely liked"
+
+    def _why(self, method: Method) -> str:
+        if method == "community" and self.communities is None:
+            return "This swarm has no communities yet. Its founder can run `swarmix publish`."
+        if method != "community" and not self._profiles:
+            return (
+                "No neighbour's ratings have arrived yet. Invite a friend with `swarmix invite`,"
+                " or see `swarmix status`."
+            )
+        if method == "ridge" and not len(self.owner.taste):
+            return "This method needs some ratings of yours to work from."
+        return "You already know everything that the people near your taste liked."
+
+    @cached_property
+    def community(self) -> Community | None:
+        return self.communities.community_of(self.owner.taste) if self.communities else None
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.evidence, self.communities)
+
+    def predict(self, item: str) -> float | None:
+        value = float(self._predictor.predict(keys_of([item]))[0])
+        return None if math.isnan(value) else round(value, 3)

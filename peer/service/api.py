@@ -1,0 +1,269 @@
+"""What the owner can ask of a peer. `routes` puts each method on HTTP."""
+
+import asyncio
+from collections.abc import Callable
+
+import msgspec
+from msgspec import UNSET
+
+from peer.errors import InputError, NotFoundError, RefusedError
+from peer.gossip.swarm import Invite
+from peer.profile import Described
+from peer.ratings import matching
+from peer.ratings.export import export
+from peer.ratings.imports import Report, plan_import
+from peer.ratings.marks import Changes, State
+from peer.ratings.owner import Owner, Preferences
+from peer.service import membership, schema
+from peer.service.advice import Advice
+from peer.service.edition import Content
+from peer.service.gossiper import Gossiper
+from peer.service.peer import Edit, Peer
+from peer.service.status import shared, status
+from peer.service.traffic import Traffic
+
+FAREWELLS = 8
+
+
+class Api:
+    def __init__(
+        self, peer: Peer, gossiper: Gossiper, traffic: Traffic, address: str, token: str
+    ) -> None:
+        self.peer = peer
+        self.traffic = traffic
+        self.address = address
+        self.token = token
+        self.stopped = asyncio.Event()  # set when the peer has left, and should be shut down
+        self._gossiper = gossiper
+
+    # Advice
+
+    async def recommendations(
+        self, query: schema.RecommendationQuery | None = None
+    ) -> schema.Recommendations:
+        """The best items that the owner does not know yet."""
+        query = query or schema.RecommendationQuery()
+        advice, method = self.peer.advice, query.method or None
+        if advice.is_light(method):
+            return advice.recommend(query.n, method, explain=query.explain)
+        return await asyncio.to_thread(advice.recommend, query.n, method, explain=query.explain)
+
+    async def prediction(self, item: str) -> schema.Prediction:
+        """The rating that the owner would probably give."""
+        value = await asyncio.to_thread(self.peer.advice.predict, item)
+        if value is None:
+            raise NotFoundError("Neither a neighbour nor a community knows this item.")
+        return schema.Prediction(item, value)
+
+    async def neighbors(self) -> schema.Neighbors:
+        """The voters, best first."""
+        advice, partners = self.peer.advice, self.peer.node.partners
+        light = advice.is_light("most-frequent")
+        listed = []
+        for voter in advice.voters if light else await asyncio.to_thread(lambda: advice.voters):
+            entry = advice.entries[voter.id]
+            address, timestamp = entry.item.address or None, entry.item.timestamp / 1000
+            reachable, size = partners.reachable(entry), len(voter.profile)
+            listed.append(
+                schema.Neighbor(voter.id, address, timestamp, voter.similarity, reachable, size)
+            )
+        return schema.Neighbors(listed)
+
+    async def search(self, query: schema.SearchQuery) -> schema.Found:
+        """Items by title or id: in the catalog, among the owner's and among the neighbours'."""
+        return await asyncio.to_thread(_search, self.peer.advice, query)
+
+    # What the owner enters
+
+    async def ratings(self) -> schema.Ratings:
+        """Every rating that the owner gave, private ones too."""
+        return schema.Ratings(self.peer.owner.ratings)
+
+    async def patch_ratings(self, body: schema.RatingsPatch) -> schema.Ratings:
+        """Set some ratings and remove those that are null, all or nothing."""
+        advice = self.peer.advice
+
+        def changes(owner: Owner) -> Changes:
+            return {
+                item: owner.marked(advice.describe(item), "rated", value, body.private)
+                if value
+                else None
+                for item, value in body.ratings.items()
+            }
+
+        await self._change(changes)
+        return await self.ratings()
+
+    async def rate(self, item: str, body: schema.Rating) -> schema.Marked:
+        """Rate one item. It stays private or shared, as it was, unless `private` says."""
+        return await self._mark(item, body.title, "rated", body.value, body.private)
+
+    async def mark(self, item: str, body: schema.Marking) -> schema.Marked:
+        """Mark an item seen or not interesting, which is private. A rating stays."""
+        return await self._mark(item, body.title, body.state, None, None)
+
+    async def _mark(
+        self, item: str, title: str, state: State, value: float | None, private: bool | None
+    ) -> schema.Marked:
+        advice, placed = self.peer.advice, item
+
+        def changes(owner: Owner) -> Changes:
+            nonlocal placed
+            known = advice.describe(item)
+            if title and not known.title:
+                known = matching.outside(title)._replace(item=item)
+            mark = owner.marked(known, state, value, private)
+            if item in owner.catalog or item in owner.marks:
+                return {item: mark}
+            marks = (
+                matching.rematch({**owner.marks, item: mark}, owner.catalog)
+                if known.title
+                else {item: mark}
+            )
+            placed = marks[item].item
+            return {placed: marks[item]}
+
+        await self._change(changes)
+        return _marked(self.peer.owner, Described(placed))
+
+    async def unrate(self, item: str) -> None:
+        """Remove an item's rating or mark."""
+        await self._change(lambda _: {item: None})
+
+    async def settle(self, item: str, body: schema.Choice) -> schema.Marked:
+        """Say which candidate an ambiguous item is, or null for none of them."""
+        await self._change(
+            lambda owner: matching.settle(owner.marks, item, body.item, owner.catalog)
+        )
+        return _marked(self.peer.owner, Described(body.item or item))
+
+    async def _change(self, changes: Callable[[Owner], Changes]) -> None:
+        await self.peer.edit(lambda owner: Edit(changes(owner)))
+
+    async def marks(self) -> schema.Marks:
+        """Everything that the owner rated, marked or visited, with titles."""
+        owner = self.peer.owner
+        listed = (_marked(owner, Described(item)) for item in {**owner.marks, **owner.derived})
+        return schema.Marks(await asyncio.to_thread(list, listed))
+
+    async def import_file(self, query: schema.ImportQuery, body: bytes) -> Report:
+        """Import from Letterboxd, IMDb, MovieLens, Trakt, Goodreads, Swarmix or a plain table."""
+        reports = []
+        try:
+            low, high = map(float, query.scale.split(":")) if query.scale else (0, 0)
+        except ValueError:
+            raise InputError("The scale must be MIN:MAX, such as 1:10.") from None
+        scale = (low, high) if query.scale else None
+
+        def edit(owner: Owner) -> Edit:
+            marks, catalog = owner.marks, owner.catalog
+            plan = plan_import(body, query.name, marks, catalog, private=query.private, scale=scale)
+            reports.append(plan.report)
+            return Edit() if query.dry_run else Edit(plan.changes, plan.visits)
+
+        await self.peer.edit(edit)
+        return reports[0]
+
+    async def export(self) -> bytes:
+        """Everything that the owner entered, as a CSV that import restores."""
+        owner = self.peer.owner
+        return await asyncio.to_thread(export, owner.marks, owner.visits, owner.catalog)
+
+    async def add_events(self, body: schema.Events) -> schema.Logged:
+        """Log visits. They never leave the peer."""
+        await self.peer.edit(lambda _: Edit(visits=body.events))
+        return schema.Logged(len(self.peer.owner.visits), self.peer.owner.derived)
+
+    async def clear_events(self) -> None:
+        """Forget every visit, and the ratings derived from them."""
+        await self.peer.edit(lambda _: Edit(clear_visits=True))
+
+    async def preferences(self) -> Preferences:
+        """The owner's method, and what they share."""
+        return self.peer.owner.preferences
+
+    async def patch_preferences(self, body: schema.PreferencesPatch) -> Preferences:
+        """Change some preferences."""
+        given = {k: v for k, v in msgspec.structs.asdict(body).items() if v is not UNSET}
+        await self.peer.edit(
+            lambda owner: Edit(preferences=msgspec.structs.replace(owner.preferences, **given))
+        )
+        return await self.preferences()
+
+    # The swarm
+
+    async def status(self) -> schema.Status:
+        """How the peer is doing."""
+        return await status(self.peer, self._gossiper, self.traffic)
+
+    async def shared(self) -> schema.Shared:
+        """Exactly what other peers receive."""
+        return await asyncio.to_thread(shared, self.peer.node.own.item, self.peer.owner.catalog)
+
+    async def invite(self) -> schema.Invite:
+        """What a friend needs to join. It holds the swarm's key."""
+        addresses = membership.invite_addresses(self.peer.node)
+        warning = None
+        if all(map(membership.is_local, addresses)):
+            warning = (
+                "This invite works only on this machine. For friends elsewhere, restart with"
+                " --listen 0.0.0.0:7470, and --advertise HOST:PORT behind a router."
+            )
+        invite = Invite(self.peer.membership.swarm, addresses)
+        return schema.Invite(invite.encode(), addresses, warning)
+
+    async def set_buddies(self, body: schema.Buddies) -> schema.Buddies:
+        """Replace the addresses that the peer falls back on."""
+        await self.peer.set_buddies(membership.checked(body.buddies))
+        return schema.Buddies(self.peer.membership.buddies)
+
+    async def publish(self, body: bytes) -> schema.Published:
+        """Sign and spread a catalog and communities. Only the founder may."""
+        try:
+            content = await asyncio.to_thread(Content.decode, body)
+        except RefusedError:
+            raise InputError("That is not an edition. Use `swarmix publish`.") from None
+        edition = await asyncio.shield(self.peer.publish(content))
+        return schema.Published(edition.number, len(self.peer.owner.catalog), len(edition.content))
+
+    async def leave(self) -> schema.Left:
+        """Withdraw the profile, forget the swarm and stop. The owner's ratings stay."""
+        peer, node = self.peer, self.peer.node
+        known = bool(node.swarmix.cache or node.partners.answered or node.incoming)
+        before = peer.owner.preferences
+        await self.patch_preferences(schema.PreferencesPatch(share="none"))
+        told = 0
+        for _ in range(3):
+            told = told or await self._gossiper.spread(FAREWELLS, seconds=3)
+        if known and not told:
+            return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
+        peer.farewell = before
+        self.stopped.set()
+        return schema.Left(True, told)
+
+
+def _marked(owner: Owner, known: Described) -> schema.Marked:
+    item, catalog = known.item, owner.catalog
+    mark = owner.marks.get(item)
+    title = catalog.title(item) or (mark.title if mark else known.title) or None
+    if mark:
+        candidates = [schema.Titled(other, catalog.title(other)) for other in mark.candidates]
+        private = mark.private or mark.value is None
+        return schema.Marked(item, title, mark.state, mark.value, private, candidates)
+    if item in owner.derived:
+        private = not owner.preferences.share_interest
+        return schema.Marked(item, title, "visited", owner.derived[item], private)
+    return schema.Marked(item, title)
+
+
+def _search(advice: Advice, query: schema.SearchQuery) -> schema.Found:
+    owner = advice.owner
+    sources = owner.catalog, owner.marks, advice.heard_of
+    exact = matching.named(query.q, *sources)
+    alike = {known.item: known for known in (*exact, *matching.search(query.q, *sources, query.n))}
+    try:
+        new = schema.Titled(*matching.outside(query.q)[:2])
+    except InputError:
+        new = None
+    items = [_marked(owner, known) for known in list(alike.values())[: query.n]]
+    return schema.Found(items, [_marked(owner, known) for known in exact], new)

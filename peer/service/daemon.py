@@ -1,0 +1,128 @@
+"""Puts a peer together and takes it apart. `serve` is also how another program embeds one."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from pathlib import Path
+from random import Random
+
+from aiohttp import web
+from msgspec.structs import replace
+
+from peer.errors import InputError
+from peer.gossip.address import Address
+from peer.gossip.identity import Identity
+from peer.ratings.owner import Preferences
+from peer.recommend.similarity import resolve
+from peer.service import sockets
+from peer.service.api import Api
+from peer.service.gossiper import Gossiper
+from peer.service.home import Home, Running
+from peer.service.listener import Listener
+from peer.service.membership import Membership, joined
+from peer.service.options import API, INTERVAL, LISTEN, Options
+from peer.service.peer import Peer, first_facts, move_out
+from peer.service.routes import application
+from peer.service.store import Store
+from peer.service.traffic import Traffic
+
+SHUTDOWN_SECONDS = 0.25
+_ADDRESS_CHECK_SECONDS = 30
+
+
+@asynccontextmanager
+async def serve(
+    folder: Path | str | None = None, options: Options | None = None
+) -> AsyncIterator[Api]:
+    """Run a peer for the length of the block. The `Api` does in Python what HTTP does."""
+    home, given = Home(folder), options or Options()
+    given.check()
+    async with AsyncExitStack() as stack:
+        stack.enter_context(home.claimed())
+        store = stack.enter_context(closing(Store(home, first_facts())))
+        options = given.over(store.fact("options", Options) or Options())
+        resolve(options.settings.similarity)
+        listen, api_at = Address.parse(options.listen or LISTEN), Address.parse(options.api or API)
+        last_ports = store.fact("ports", tuple[int, int]) or (0, 0)
+        gossip_socket = stack.enter_context(sockets.bind(listen, "--listen", last_ports[0]))
+        api_socket = stack.enter_context(sockets.bind(api_at, "--api", last_ports[1]))
+        listen = listen._replace(port=gossip_socket.getsockname()[1])
+        api_at = api_at._replace(port=api_socket.getsockname()[1])
+        _remember(store, options, (listen.port, api_at.port))
+
+        peer, traffic = Peer(store, options.settings, Random()), Traffic()
+        stack.push_async_callback(_finish, peer)
+        _advertise(peer, options, listen)
+        gossiper = Gossiper(peer, traffic, options.interval or INTERVAL)
+        token = options.token or home.token()
+        api = Api(peer, gossiper, traffic, str(sockets.local(api_at)), token)
+        app = application(api, api_at.host, auth=options.auth)
+        for runner, bound in (
+            (
+                web.ServerRunner(Listener(peer, traffic), shutdown_timeout=SHUTDOWN_SECONDS),
+                gossip_socket,
+            ),
+            (web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS), api_socket),
+        ):
+            await runner.setup()
+            stack.push_async_callback(runner.cleanup)
+            await web.SockSite(runner, bound).start()
+        for job in (gossiper.run(), _follow_address(peer, options, listen)):
+            await stack.enter_async_context(_in_background(job))
+        stack.enter_context(home.announced(Running(api.address, token)))
+        yield api
+
+
+def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
+    """Store what this start was told, and change swarms if it says so and no neighbour is lost."""
+    before = store.required("membership", Membership)
+    identity = Identity(store.required("secret", bytes))
+    membership = joined(before, options.buddies, options.open, identity)
+    if membership.swarm.key != before.swarm.key:
+        if store.entries()[0]:
+            raise InputError(
+                "This peer has neighbours in a different swarm. Start it without --buddy and"
+                " --open and run `swarmix leave` first, or use another --dir."
+            )
+        move_out(store, membership)
+    facts: dict[str, object] = {
+        "options": options.remembered(),
+        "ports": ports,
+        "membership": membership,
+    }
+    if options.share:
+        preferences = store.fact("preferences", Preferences) or Preferences()
+        facts["preferences"] = replace(preferences, share=options.share)
+    # A start that has nothing new to store works on a full disk too.
+    store.write({name: fact for name, fact in facts.items() if not store.holds(name, fact)})
+
+
+def _advertise(peer: Peer, options: Options, listen: Address) -> None:
+    address = options.advertised or sockets.reachable(listen, peer.membership.buddies)
+    peer.node.move(str(address), time.time())
+
+
+async def _follow_address(peer: Peer, options: Options, listen: Address) -> None:
+    """A laptop changes networks without a restart."""
+    while True:
+        await asyncio.sleep(_ADDRESS_CHECK_SECONDS)
+        _advertise(peer, options, listen)
+
+
+@asynccontextmanager
+async def _in_background(job: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(job)
+    await asyncio.sleep(0)  # started, so that its own clean-up runs
+    try:
+        yield
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+
+async def _finish(peer: Peer) -> None:
+    await peer.close()
+    if peer.farewell:
+        move_out(peer.store, Membership.founded(peer.node.identity), preferences=peer.farewell)

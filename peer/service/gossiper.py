@@ -1,0 +1,108 @@
+"""The peer's clock: a cycle every interval, each exchange in a task of its own."""
+
+import asyncio
+import time
+from contextlib import suppress
+from random import Random
+
+from peer.errors import InputError, RefusedError
+from peer.gossip.node import Exchange
+from peer.service.dialler import Dialler, UnansweredError
+from peer.service.peer import Peer
+from peer.service.traffic import Traffic
+
+HURRIED_INTERVAL = 0.1
+MAX_UNDER_WAY = 16
+CUT_OFF_AFTER = 5  # cycles with no exchange either way
+
+
+class Gossiper:
+    def __init__(self, peer: Peer, traffic: Traffic, interval: float) -> None:
+        self.interval = interval
+        self.problem: str | None = None  # why the last exchange failed, if it did
+        self.failures = 0  # in a row
+        self._peer = peer
+        self._traffic = traffic
+        self._dialler = Dialler(peer.membership.swarm, traffic)
+        self._under_way: dict[str, asyncio.Task[bool]] = {}
+        self._jitter = Random()
+        self._heard = -CUT_OFF_AFTER, 0  # the cycle of the last incoming exchange, and their count
+
+    async def run(self) -> None:
+        peer, loop = self._peer, asyncio.get_running_loop()
+        try:
+            while True:
+                began = loop.time()
+                peer.stirred.clear()
+                # Jitter keeps peers that started together from staying in step.
+                due = began + self.interval * self._jitter.uniform(0.9, 1.1)
+                if exchange := self.cycle():
+                    await asyncio.wait([exchange], timeout=due - began)
+                if self._is_hurried() and began + HURRIED_INTERVAL < due:
+                    due = began + HURRIED_INTERVAL
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(due):
+                        await peer.stirred.wait()
+                        await asyncio.sleep(began + HURRIED_INTERVAL - loop.time())
+        finally:
+            for task in self._under_way.values():
+                task.cancel()
+            await self._dialler.aclose()
+
+    @property
+    def is_cut_off(self) -> bool:
+        node = self._peer.node
+        silent = node.cycle - self._heard[0] >= CUT_OFF_AFTER and node.incoming == self._heard[1]
+        return silent and (self.failures >= CUT_OFF_AFTER or not node.partners.answered)
+
+    def _is_hurried(self) -> bool:
+        """A newcomer also tries the invite's other addresses at once, if the first is silent."""
+        node = self._peer.node
+        return node.hurried or (
+            not node.outgoing and 0 < self.failures < len(node.partners.buddies)
+        )
+
+    def cycle(self) -> asyncio.Task[bool] | None:
+        """Start an exchange, if there is anyone to dial. Its result is whether they answered."""
+        node = self._peer.node
+        if node.incoming != self._heard[1]:
+            self._heard = node.cycle, node.incoming
+        exchange = node.start(time.time())
+        if exchange is None or len(self._under_way) >= MAX_UNDER_WAY:
+            return None
+        address = exchange.partner.address
+        if address not in self._under_way:
+            self._under_way[address] = asyncio.create_task(self._exchange(exchange))
+        return self._under_way[address]
+
+    async def _exchange(self, exchange: Exchange) -> bool:
+        node, traffic, address = self._peer.node, self._traffic, exchange.partner.address
+        problem = None
+        try:
+            while request := exchange.request:
+                reply, host = await self._dialler.send(exchange.partner, request)
+                node.resume(exchange, reply, host, time.time())
+        except UnansweredError as error:
+            problem = f"{address} {error}."
+        except RefusedError as refusal:
+            traffic.refuse(refusal.reason, address)
+            problem = f"{address} gave an answer that was refused ({refusal.reason})."
+        except Exception as error:
+            problem = f"The exchange with {address} failed: {error}"
+            traffic.warn("dialling", problem, bug=not isinstance(error, InputError))
+        finally:
+            del self._under_way[address]
+        if problem:
+            node.fail(exchange)
+            if address in node.partners.buddies:
+                traffic.warn(f"buddy {address}", f"Buddy {problem} Retrying.")
+        self.problem, self.failures = problem, self.failures + 1 if problem else 0
+        traffic.exchanges["failed" if problem else "answered"] += 1
+        self._peer.keep()
+        return not problem
+
+    async def spread(self, rounds: int, seconds: float) -> int:
+        """Make some exchanges right now, and count those that were answered in time."""
+        started = {task for _ in range(rounds) if (task := self.cycle())}
+        done, _ = await asyncio.wait(started, timeout=seconds) if started else (set(), set())
+        return sum(not task.cancelled() and task.result() for task in done)

@@ -1,0 +1,86 @@
+"""A peer's folder: its lock, its token, and the note by which commands find it running."""
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from peer.errors import InputError, StorageError
+
+
+class Running(NamedTuple):
+    api: str
+    token: str
+
+
+class Home:
+    def __init__(self, folder: Path | str | None = None) -> None:
+        self.is_default = folder is None
+        self.folder = Path(folder or platformdirs.user_data_dir("swarmix")).expanduser().absolute()
+        self.database = self.folder / "swarmix.db"
+        self.token_file = self.folder / "token"
+        self._note = self.folder / "running.json"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder. The system lets go of the lock however the process ends."""
+        try:
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            if self.database.exists() or not any(self.folder.iterdir()):
+                self.folder.chmod(0o700)
+            lock = os.open(self.folder, os.O_RDONLY)
+        except OSError as error:
+            raise StorageError(f"Cannot use {self.folder}: {error.strerror}.") from error
+        try:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    f"Another peer is already running in {self.folder}. Give each its own --dir."
+                ) from None
+            yield
+        finally:
+            os.close(lock)
+
+    def token(self) -> str:
+        """Made at first use."""
+        if not (self.token_file.exists() and self.token_file.stat().st_size):
+            self._write(self.token_file, secrets.token_hex(24))
+        return self.token_file.read_text().strip()
+
+    @contextmanager
+    def announced(self, running: Running) -> Iterator[None]:
+        """The note counts only while it is locked, so a killed peer's misleads nobody."""
+        self._write(self._note, json.dumps(running._asdict()))
+        with self._note.open() as note:
+            fcntl.flock(note, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                self._note.unlink(missing_ok=True)
+
+    def running(self) -> Running | None:
+        try:
+            with self._note.open() as note:
+                try:
+                    fcntl.flock(note, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return Running(**json.load(note))
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        return None
+
+    def _write(self, path: Path, text: str) -> None:
+        draft = path.with_suffix(".new")
+        try:
+            draft.touch(0o600)
+            draft.write_text(text)
+            draft.replace(path)
+        except OSError as error:
+            raise StorageError(f"Cannot write {path}: {error.strerror}.") from error

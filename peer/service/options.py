@@ -1,0 +1,58 @@
+"""How a peer is told to run. It remembers what it was told, so a restart needs no flags."""
+
+from typing import Literal
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from peer.errors import InputError
+from peer.gossip.address import Address, is_wildcard
+from peer.gossip.settings import Protocol, Settings
+
+LISTEN = "127.0.0.1:7470"
+API = "127.0.0.1:7471"
+INTERVAL = 10.0
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The options of `swarmix run`. None means: as last time, or else the default."""
+
+    listen: str | None = None
+    api: str | None = None
+    advertise: str | None = None  # "auto" forgets an earlier one
+    interval: float | None = None
+    protocol: Protocol | None = None
+    cache: int | None = None
+    neighbors: int | None = None
+    similarity: str | None = None
+    share: Literal["all", "none"] | None = None
+    buddies: tuple[str, ...] = ()  # invites or addresses
+    open: str | None = None
+    auth: bool = True
+    token: str | None = None
+
+    def over(self, earlier: "Options") -> "Options":
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return replace(earlier, **given)
+
+    def remembered(self) -> "Options":
+        """Not the secrets, nor what has a home of its own, and never a door left open."""
+        return replace(self, buddies=(), open=None, share=None, auth=True, token=None)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.of(self.protocol, self.cache, self.neighbors, self.similarity)
+
+    @property
+    def advertised(self) -> Address | None:
+        return None if self.advertise in (None, "auto") else Address.parse(self.advertise or "")
+
+    def check(self) -> None:
+        for address in (self.listen or LISTEN, self.api or API):
+            Address.parse(address)
+        if self.advertised and (is_wildcard(self.advertised.host) or not self.advertised.port):
+            raise InputError("--advertise needs the host and port at which others can reach you.")
+        if self.interval is not None and not 0.001 <= self.interval <= 86_400:
+            raise InputError("--interval must lie between 0.001 and 86400 seconds.")
+        if self.token is not None and not all("!" <= letter <= "~" for letter in self.token or " "):
+            raise InputError("SWARMIX_API_TOKEN must be printable ASCII, with no spaces.")

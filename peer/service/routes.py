@@ -1,0 +1,129 @@
+"""The owner's API on HTTP."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+
+from peer import limits
+from peer.service.api import Api
+from peer.service.endpoint import JSON, Endpoint, Handler, explained
+from peer.service.guard import Guard
+from peer.service.page import STATIC, asset
+from peer.service.schema import Health
+from peer.service.status import Metrics
+
+_REMEMBERED_ANSWERS = 32
+_JSON_HEADERS = {"Content-Type": JSON}
+
+
+def _endpoints(api: Api, guard: Guard) -> list[Endpoint]:
+    async def health() -> Health:
+        """Whether the peer is up."""
+        return Health()
+
+    async def metrics() -> bytes:
+        """Counters for Prometheus."""
+        from prometheus_client import generate_latest  # most peers are never scraped
+
+        return generate_latest(Metrics(api.peer, api.traffic))
+
+    async def openapi() -> dict[str, Any]:
+        """This document."""
+        from peer.service.openapi import describe
+
+        return describe(endpoints)
+
+    endpoints = [
+        Endpoint("GET", "/v1/recommendations", api.recommendations),
+        Endpoint("GET", "/v1/predictions/{item}", api.prediction),
+        Endpoint("GET", "/v1/neighbors", api.neighbors),
+        Endpoint("GET", "/v1/search", api.search),
+        Endpoint("GET", "/v1/ratings", api.ratings),
+        Endpoint("PATCH", "/v1/ratings", api.patch_ratings),
+        Endpoint("PUT", "/v1/ratings/{item}", api.rate),
+        Endpoint("DELETE", "/v1/ratings/{item}", api.unrate),
+        Endpoint("GET", "/v1/marks", api.marks),
+        Endpoint("PUT", "/v1/marks/{item}", api.mark),
+        Endpoint("PUT", "/v1/choices/{item}", api.settle),
+        Endpoint("POST", "/v1/import", api.import_file),
+        Endpoint("GET", "/v1/export", api.export, "text/csv; charset=utf-8"),
+        Endpoint("POST", "/v1/events", api.add_events),
+        Endpoint("DELETE", "/v1/events", api.clear_events),
+        Endpoint("GET", "/v1/preferences", api.preferences),
+        Endpoint("PATCH", "/v1/preferences", api.patch_preferences),
+        Endpoint("GET", "/v1/shared", api.shared),
+        Endpoint("GET", "/v1/status", api.status),
+        Endpoint("GET", "/v1/invite", api.invite),
+        Endpoint("PUT", "/v1/buddies", api.set_buddies),
+        Endpoint("POST", "/v1/edition", api.publish),
+        Endpoint("POST", "/v1/leave", api.leave),
+        Endpoint("POST", "/v1/tickets", guard.ticket),
+        Endpoint("POST", "/v1/session", guard.redeem, public=True),
+        Endpoint("GET", "/healthz", health, public=True),
+        Endpoint("GET", "/metrics", metrics, "text/plain; version=0.0.4; charset=utf-8"),
+        Endpoint("GET", "/openapi.json", openapi),
+    ]
+    return endpoints
+
+
+def application(api: Api, host: str, *, auth: bool) -> web.Application:
+    guard, peer = Guard(api.token, host, auth=auth), api.peer
+    app = web.Application(client_max_size=limits.MAX_UPLOAD_BYTES)
+
+    # A wrapper, because a middleware would cost the busiest endpoint a tenth of its speed.
+    def guarded(
+        call: Callable[[web.Request], Awaitable[web.Response]], public: bool = False
+    ) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            try:
+                if not public:
+                    guard.check(request)
+                return await call(request)
+            except Exception as error:
+                return explained(error)
+
+        return handle
+
+    async def remembered(request: web.Request) -> web.Response:
+        answers, query = peer.advice.answers, request.raw_path
+        if body := answers.get(query):
+            return web.Response(body=body, headers=_JSON_HEADERS)
+        response = await recommendations.call(request)
+        if len(answers) < _REMEMBERED_ANSWERS and isinstance(response.body, bytes):
+            answers[query] = response.body
+        return response
+
+    async def page(request: web.Request) -> web.Response:
+        try:
+            guard.check(request)
+        except web.HTTPUnauthorized:
+            if "text/html" not in request.headers.get("Accept", ""):
+                raise
+            # A browser cannot send the token yet. The page holds no data, and asks for it with one.
+            response = asset("index.html", STATIC, status=401)
+            response.headers["WWW-Authenticate"] = "Bearer"
+            return response
+        return asset("index.html", STATIC)
+
+    async def static(request: web.Request) -> web.Response:
+        return asset(request.match_info["name"], STATIC)
+
+    async def unknown(request: web.Request) -> web.Response:
+        allowed: set[str] = set()
+        for resource in list(app.router.resources())[:-1]:
+            allowed |= (await resource.resolve(request))[1]
+        if allowed:
+            raise web.HTTPMethodNotAllowed(request.method, allowed)
+        raise web.HTTPNotFound(text="There is nothing here. /openapi.json lists what there is.")
+
+    recommendations, *others = _endpoints(api, guard)
+    app.router.add_get(recommendations.path, guarded(remembered))
+    for endpoint in others:
+        path = endpoint.path.replace("{item}", "{item:.+}")
+        handler = guarded(endpoint.call, endpoint.public)
+        app.add_routes([web.route(endpoint.verb, path, handler)])
+    app.router.add_get("/", guarded(page, public=True))
+    app.router.add_get("/static/{name}", guarded(static, public=True))
+    app.router.add_route("*", r"/{rest:[\s\S]*}", guarded(unknown))
+    return app
