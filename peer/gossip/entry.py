@@ -87,7 +87,7 @@ class Entry:
 
     @property
     def route(self) -> tuple[int, ...]:
-        """Every host that had a hand in it. A liar can add hosts before its own, but not drop it."""
+        """The hosts that it came through. A liar can add some before its own, but not drop it."""
         if self.origin == self.via and not self.relays:
             return () if self.via == LOCAL else (self.via,)
         return (self.origin, *self.relays, self.via)

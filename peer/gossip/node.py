@@ -98,6 +98,7 @@ class Node:
             self.hurry = max(self.hurry, HURRIED_EXCHANGES // 3)
             for entry in self.swarmix.cache.values():
                 entry.met = None  # they have news to hear, and other advice to give
+                entry.holds_us = False
             self.swarmix.retune()
 
     def restore(self, own: Entry, cache: list[Entry], retired: list[Entry], now: float) -> None:
@@ -215,9 +216,10 @@ class Node:
         if want and want != EVERYTHING and (not want.digest or len(want.digest) % 4):
             raise RefusedError("malformed")
         entries = self.swarmix.unpack(message.parcels or (), host, now)
-        sent = next((e.item for e in entries if e.item.sender == message.sender), None)
-        if sent and sent.whole:
-            sent.profile  # noqa: B018 (decoded now, since it may be malformed)
+        wholes = (entry.item for entry in entries if entry.item.whole)
+        sent = next((item for item in wholes if item.sender == message.sender), None)
+        if sent:
+            _ = sent.profile  # decoded now, since it may be malformed
         news = self.swarmix.vet([e for e in entries if e.item.id != self.identity.id], now)
         if message.piece:
             self.anti_entropy.pull(message.piece)
@@ -235,7 +237,7 @@ class Node:
         if met:
             met.met, met.load = self.cycle, message.load
             met.follow([host])
-        return Heard(sent if sent and sent.whole else held and held.item, met, swap)
+        return Heard(sent or (held.item if held else None), met, swap)
 
     def _is_forgotten(self, item: Item) -> bool:
         """Whether we signed this and no longer know it, as after restoring a backup."""
@@ -281,7 +283,8 @@ class Node:
 
     def introduce(self, partner: Partner, now: float) -> list[Parcel]:
         """The partner needs our profile to choose for us, unless it has it already."""
-        return [] if partner.entry and partner.entry.holds_us else [self.own.parcel(now)]
+        there = [partner.entry] if partner.entry else self.partners.at(partner.address)
+        return [] if any(entry.holds_us for entry in there) else [self.own.parcel(now)]
 
     def pushes_later(self) -> bool:
         return True

@@ -59,6 +59,9 @@ class Partners:
                 _remove(self.lost, partner)
                 self.lost.append(partner)
 
+    def at(self, address: str) -> list[Entry]:
+        return [entry for entry in self._swarmix.cache.values() if entry.item.address == address]
+
     def reachable(self, entry: Entry) -> bool:
         return entry.dialable and entry.item.heartbeat not in self._silent
 
@@ -147,9 +150,8 @@ class Partners:
     def failed(self, partner: Partner, cycle: int) -> None:
         self._misses += 1
         failures = self._back_off(partner.address, cycle)
-        for entry in self._swarmix.cache.values():
-            if entry.item.address == partner.address:
-                self._back_off(entry.item.heartbeat, cycle)
+        for entry in self.at(partner.address):
+            self._back_off(entry.item.heartbeat, cycle)
         if partner.address in self.buddies:
             self.buddies[partner.address] = cycle + min(2 ** (failures - 1), BUDDY_RETRY)
         self._newscast.forget(partner.address)

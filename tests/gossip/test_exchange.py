@@ -1,0 +1,170 @@
+"""Swarms in good weather: convergence, bytes, edits and editions."""
+
+from random import Random
+
+import pytest
+
+from bootstrap.lab.network import Network
+from peer import limits
+from peer.errors import InputError, RefusedError
+from peer.gossip import wire
+from peer.gossip.anti_entropy import Edition
+from peer.gossip.settings import Settings
+from peer.profile import EMPTY, Described, Profile
+from tests.gossip.swarms import (
+    SMALL,
+    copies,
+    edit,
+    identity,
+    is_current,
+    profiles,
+    recall,
+    swarm,
+    within,
+)
+
+PAPER = Settings("paper", 16, 8)
+
+
+def bytes_per_exchange(network, cycles):
+    size, exchanges = network.bytes, network.exchanges
+    network.run(cycles)
+    return (network.bytes - size) / (network.exchanges - exchanges)
+
+
+def test_the_default_finds_the_nearest_within_its_byte_budget():
+    network = swarm(100, 25, Settings())
+    assert recall(network) >= 0.99
+    assert network.bytes / 100 <= 70_000
+    assert bytes_per_exchange(network, 5) <= 2000
+    newcomer = network.add(profiles()[200], buddy=5)
+    while not network.nodes[newcomer].cycle or network.nodes[newcomer].hurried:
+        network.exchange(newcomer)
+    assert network.nodes[newcomer].cycle == 15
+    assert recall(network, [newcomer]) >= 0.9
+
+
+def test_the_paper_converges_too_at_many_times_the_bytes():
+    paper, default = swarm(settings=PAPER), swarm()
+    assert recall(paper) >= 0.9
+    assert bytes_per_exchange(paper, 3) >= 8 * bytes_per_exchange(default, 3)
+
+
+@pytest.mark.parametrize(
+    "other", [PAPER, Settings(cache=16, neighbors=8, similarity="jaccard")], ids=str
+)
+def test_peers_with_other_settings_share_a_swarm(other):
+    network = swarm(20, 0)
+    network.settings = other
+    others = [network.add(profiles()[20 + buddy], buddy) for buddy in range(20)]
+    network.run(25)
+    assert network.unanswered == 0
+    assert recall(network, range(20)) >= 0.95
+    assert recall(network, others) >= 0.9
+
+
+def test_a_seed_repeats_a_run():
+    assert swarm(20, 5).bytes == swarm(20, 5).bytes != swarm(20, 5, seed=2).bytes
+
+
+def test_a_lone_pair_exchanges_every_cycle():
+    network = swarm(2, 200)
+    assert (network.exchanges, network.unanswered) == (400, 0)
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 5])
+def test_among_friends_an_edit_arrives_within_a_few_cycles(size):
+    network = swarm(size, 40)
+    for peer in range(size):
+        edit(network, peer)
+        assert within(network, 3, lambda peer=peer: is_current(network, peer))
+        assert len(copies(network, peer)) == size - 1
+
+
+def test_a_peer_that_shares_nothing_gets_a_sample_and_takes_no_slot():
+    network = swarm()
+    lurker = network.add(EMPTY, buddy=0)
+    network.run(15)
+    assert len(network.held(lurker)) == SMALL.cache
+    assert not copies(network, lurker)
+
+
+def test_a_peer_that_dials_itself_learns_nothing():
+    network = swarm(1, 0)
+    node = network.nodes[0]
+    node.partners.befriend([node.address])
+    network.run(3)
+    assert network.exchanges == 3
+    assert not (node.partners.answered or node.swarmix.cache or node.incoming)
+
+
+def test_a_profile_of_50_000_ratings_travels_once():
+    large = Profile.of({f"tt{number:07}": 4.0 for number in range(50_000)})
+    network = Network([large, *profiles()[:2]], SMALL, 1)
+    network.run(6)
+    assert [len(entry.item.profile) for entry in copies(network, 0).values()] == [50_000] * 2
+    assert len(Profile.decode(copies(network, 0)[1].item.encoded)) == 50_000
+    network.now += 2 * 86_400  # a new heartbeat goes alone
+    assert bytes_per_exchange(network, 5) < 2000
+    assert copies(network, 0)[1].item.heartbeat == network.nodes[0].own.item.heartbeat
+
+
+def test_a_profile_too_large_to_send_is_refused_at_home():
+    network = swarm(1, 0)
+    items = [Described(f"x{n}", "t" * 300) for n in range(limits.MAX_PROFILE_BYTES // 300)]
+    with pytest.raises(InputError, match="private"):
+        network.nodes[0].share(Profile.of({known.item: 3 for known in items}, items), network.now)
+    assert network.nodes[0].own.item.profile is profiles()[0]
+
+
+def publish(network, number, pieces):
+    content = Random(number).randbytes(int(pieces * wire.PIECE_BYTES))
+    founder = network.nodes[0]
+    founder.anti_entropy.absorb([Edition.sign(founder.identity, number, content)])
+    return content
+
+
+def everyone_has(network, content):
+    editions = [node.anti_entropy.edition for node in network.nodes]
+    return all(edition and edition.content == content for edition in editions)
+
+
+@pytest.mark.parametrize("nat", [set(), {0}], ids=["founder reachable", "founder behind NAT"])
+def test_an_edition_is_fetched_once_and_a_newer_one_replaces_it(nat):
+    network = swarm(10, 10)
+    network.nat = nat
+    for number in 1, 2:
+        before, content = network.bytes, publish(network, number, 3.5)
+        assert within(network, 25, lambda content=content: everyone_has(network, content))
+        network.run(5)
+        assert 9 <= (network.bytes - before) / len(content) < 9.5
+    publish(network, 1, 1)
+    network.run(3)
+    assert everyone_has(network, content)
+    assert not any(node.hurried for node in network.nodes)
+
+
+def test_an_edition_is_refused_unless_it_is_the_founders_and_unaltered():
+    network = swarm(2, 0)
+    holder = network.nodes[1].anti_entropy
+    false = Edition.sign(identity(1), 1, b"films")
+    true = Edition.sign(network.nodes[0].identity, 1, b"films")
+    with pytest.raises(RefusedError, match="not-the-founder"):
+        holder.pull(wire.Piece(false.signed, 0, b"films"))
+    with pytest.raises(RefusedError, match="forged"):
+        holder.pull(wire.Piece(true.signed, 0, b"adverts"))
+    assert holder.holding() == (0, 0, 0)
+
+
+@pytest.mark.parametrize("claimed", [0, 9])
+def test_a_transfer_that_makes_no_progress_does_not_hurry_for_ever(claimed):
+    network = swarm(2, 20)
+    publish(network, 1, 2)
+    node = network.nodes[0]
+    stale = node.anti_entropy.push(wire.Holding(0, 0, 0))
+    reply = wire.Message(b"stubborn", holding=wire.Holding(claimed, 0, 0), piece=stale)
+    for _ in range(10):
+        exchange = node.start(network.now)
+        while exchange.request:
+            node.resume(exchange, reply, 7, network.now)
+    assert not node.hurried
