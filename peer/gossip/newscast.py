@@ -15,7 +15,7 @@ from peer.gossip.gep3 import Gep3
 from peer.gossip.wire import Contact
 
 VIEW = 20
-SENT = 3
+SENT = 8
 
 
 class Sighting(NamedTuple):
@@ -32,9 +32,13 @@ class Newscast(Gep3[str, Sighting]):
     def supersedes(self, new: Sighting, old: Sighting) -> bool:
         return new.born > old.born
 
+    @property
+    def thin(self) -> bool:
+        return len(self.cache) < VIEW // 2
+
     def push(self, own_address: str, now: float) -> list[Contact]:
         view = list(self.cache.values())
-        chosen = view if len(view) < SENT else self._rng.choices(view, k=SENT - 1)
+        chosen = self._rng.sample(view, min(len(view), SENT - 1))
         contacts = [Contact(seen.address, max(0, round(now - seen.born))) for seen in chosen]
         return [Contact(own_address, 0), *contacts] if own_address else contacts
 

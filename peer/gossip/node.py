@@ -153,7 +153,9 @@ class Node:
         if partner is None:
             return None
         self.hurry = max(0, self.hurry - 1)
-        request = self._message(self.want(), self.introduce(partner, now), self.contacts(now))
+        # Contacts swapped with the like-minded would leave no link between tastes.
+        contacts = self.contacts(now) if partner.entry is None or self.newscast.thin else []
+        request = self._message(self.want(), self.introduce(partner, now), contacts)
         return Exchange(partner, request)
 
     def answer(self, request: Message, host: int, now: float) -> Message:
@@ -168,7 +170,7 @@ class Node:
             self._load += 1
             self._undialled = 0
         # Not our own address: whoever is dialled much would be passed on more, and dialled more.
-        contacts = self.newscast.push("", now) if want and want != EVERYTHING else []
+        contacts = self.newscast.push("", now) if request.contacts else []
         return self._message(self.want(want.salt) if want else None, parcels, contacts, request)
 
     def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
@@ -291,7 +293,7 @@ class Node:
 
     def contacts(self, now: float) -> list[Contact]:
         """Behind NAT, our address goes out only now and then, in case that has changed."""
-        hidden = self.behind_nat and self.cycle % PROBE_EVERY
+        hidden = self.behind_nat and self.cycle % PROBE_EVERY and self.newscast.cache
         return self.newscast.push("" if hidden else self.address, now)
 
 

@@ -86,6 +86,16 @@ def test_when_most_die_the_rest_stay_connected_and_keep_their_hit_rate():
     assert within(network, 30, lambda: is_current(network, survivor))
 
 
+def test_contacts_do_not_follow_taste():
+    network = swarm(60)
+    alike = [
+        any(entry.item.address == address for entry in node.swarmix.cache.values())
+        for node in network.nodes
+        for address in node.newscast.cache
+    ]
+    assert sum(alike) / len(alike) < 0.5  # by chance, 0.27
+
+
 def test_loss_and_churn_leave_the_swarm_connected():
     experiment = Experiment(SMALL, faults=Faults(loss=0.3, churn=0.01))
     trial = Simulation(load("sample").first(60), experiment, 1)
