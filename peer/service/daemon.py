@@ -33,9 +33,15 @@ _ADDRESS_CHECK_SECONDS = 30
 
 @asynccontextmanager
 async def serve(
-    folder: Path | str | None = None, options: Options | None = None
+    folder: Path | str | None = None,
+    options: Options | None = None,
+    *,
+    gate: asyncio.Event | None = None,
 ) -> AsyncIterator[Api]:
-    """Run a peer for the length of the block. The `Api` does in Python what HTTP does."""
+    """Run a peer for the length of the block. The `Api` does in Python what HTTP does.
+
+    With a gate, the peer answers at once, but dials nobody until the gate is set.
+    """
     home, given = Home(folder), options or Options()
     given.check()
     async with AsyncExitStack() as stack:
@@ -68,7 +74,7 @@ async def serve(
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, bound).start()
-        for job in (gossiper.run(), _follow_address(peer, options, listen)):
+        for job in (gossiper.run(gate), _follow_address(peer, options, listen)):
             await stack.enter_async_context(_in_background(job))
         stack.enter_context(home.announced(Running(api.address, token)))
         yield api

@@ -28,9 +28,11 @@ class Gossiper:
         self._jitter = Random()
         self._heard = -CUT_OFF_AFTER, 0  # the cycle of the last incoming exchange, and their count
 
-    async def run(self) -> None:
+    async def run(self, gate: asyncio.Event | None = None) -> None:
         peer, loop = self._peer, asyncio.get_running_loop()
         try:
+            if gate:
+                await gate.wait()
             while True:
                 began = loop.time()
                 peer.stirred.clear()
