@@ -1,0 +1,69 @@
+// The recommendations, and the choice of method. The list holds still while it is in use.
+
+import { change, get } from "./api.js";
+import { byId, fill, setText } from "./dom.js";
+import { inUse } from "./lists.js";
+import { action, row } from "./row.js";
+import { withCode } from "./words.js";
+
+const STEP = 10;
+const MOST = 200;
+const METHODS = {
+  "most-frequent": "What most of your nearest neighbours liked.",
+  ridge: "Neighbours and communities, weighted by how well they explain your ratings.",
+  community: "The favourites of the community nearest your taste.",
+};
+
+const list = byId("recommended");
+const method = byId("method");
+let wanted = STEP;
+let shown = { items: [] };
+let asked = 0;
+let demanded = false; // the owner asked for a new list, which a later request may be the one to bring
+
+const same = (one, other, fields) => JSON.stringify(one, fields) === JSON.stringify(other, fields);
+
+const actions = (mark, set, undo) =>
+  undo ?? [
+    action("Seen", mark, () => set({ state: "seen" })),
+    action("Not interested", mark, () => set({ state: "not-interested" })),
+  ];
+
+export async function refresh(_status, now = false) {
+  const turn = ++asked;
+  demanded ||= now;
+  const [advice, preferences] = await Promise.all([
+    get("recommendations", { n: wanted, explain: true }),
+    get("preferences"),
+  ]);
+  if (turn !== asked) return;
+  if (document.activeElement !== method) method.value = preferences.method ?? "";
+  const held = !demanded && shown.items.length > 0 && inUse(list);
+  demanded = false;
+  byId("newer").classList.toggle("waiting", !held || same(advice.items, shown.items, ["item"]));
+  if (!held && (!same(advice, shown) || list.querySelector(".changed"))) draw(advice);
+}
+
+function draw(advice) {
+  const { method: used, items, reason } = (shown = advice);
+  fill(list, items.map(({ item, title, reason }) => row({ item, title }, reason, actions)));
+  setText(byId("method-words"), METHODS[used]);
+  byId("more-advice").hidden = items.length < wanted || wanted >= MOST;
+  byId("nothing").hidden = items.length > 0;
+  fill(byId("nothing-why"), withCode(reason ?? ""));
+}
+
+method.addEventListener("change", async () => {
+  await change("PATCH", "preferences", { method: method.value || null });
+  await refresh(null, true);
+});
+
+byId("newer").addEventListener("click", () => {
+  byId("advice-heading").focus();
+  return refresh(null, true);
+});
+
+byId("more-advice").addEventListener("click", () => {
+  wanted += STEP;
+  return refresh(null, true);
+});

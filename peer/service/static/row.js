@@ -1,0 +1,73 @@
+// A title that can be rated or marked where it stands, and every change taken back.
+
+import { change } from "./api.js";
+import { byId, el, fill, setText } from "./dom.js";
+import { stars } from "./stars.js";
+import { toast } from "./toast.js";
+import { count, nameOf, titleOf } from "./words.js";
+
+const STATES = { seen: "Seen", "not-interested": "Not interested", visited: "From your visits" };
+
+export const UNMARKED = { state: null, value: null, private: false };
+
+function inWords(mark) {
+  if (mark.state !== "rated") return STATES[mark.state];
+  return `Rated ${count(mark.value, "star")}${mark.private ? ", privately" : ""}`;
+}
+
+/** Makes the peer hold `next` in place of `mark`, and returns what it now holds. */
+async function store(mark, next) {
+  const item = encodeURIComponent(mark.item);
+  const title = mark.title ?? "";
+  if (next.state === "rated") {
+    return change("PUT", `ratings/${item}`, { value: next.value, private: next.private, title });
+  }
+  const marking = next.state === "seen" || next.state === "not-interested";
+  // A mark never replaces a rating, so the rating has to go first.
+  if (!marking || mark.state === "rated") await change("DELETE", `ratings/${item}`);
+  return marking ? change("PUT", `marks/${item}`, { state: next.state, title }) : next;
+}
+
+/** A button whose label tells a screen reader which row it is in. */
+export const action = (label, mark, onclick) =>
+  el("button", { class: "quiet", "aria-label": `${label}: ${nameOf(mark)}`, onclick }, label);
+
+/**
+ * `mark` is kept up to date, and `note` stands under an unmarked title. `actions(mark, set, undo)`
+ * gives the controls beside the stars; `undo` is null until something has changed.
+ */
+export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
+  const first = { ...UNMARKED, ...mark };
+  const words = el("p", { class: "muted small" });
+  const controls = el("div", { class: "actions" });
+  const rating = stars(nameOf(mark), (value) => {
+    const privately = byId("rate-privately").checked && !byId("view-home").hidden;
+    const wasPrivate = !mark.state && first.state === "rated" && first.private;
+    set({ state: "rated", value, private: privately || wasPrivate || null }); // null: as it is
+  });
+  const what = el("div", { class: "what" }, titleOf(mark), words);
+  const node = el("li", null, what, rating.node, controls);
+
+  async function set(next, undoing = false) {
+    const before = { ...UNMARKED, ...mark };
+    Object.assign(mark, await store(mark, next), { title: mark.title });
+    show();
+    const said = `${nameOf(mark)}: ${(inWords(mark) ?? "no rating").toLowerCase()}`;
+    toast(said, !undoing && (() => set(before, true)));
+  }
+
+  function show() {
+    const now = { ...UNMARKED, ...mark };
+    const changed = Object.keys(UNMARKED).some((field) => now[field] !== first[field]);
+    const focused = controls.contains(document.activeElement);
+    node.classList.toggle("changed", changed);
+    setText(words, inWords(mark) ?? note);
+    rating.show(mark.value);
+    const undo = changed ? action("Undo", mark, () => set(first, true)) : null;
+    fill(controls, actions(mark, set, undo));
+    if (focused) (controls.querySelector("input, button") ?? node.querySelector("[tabindex='0']")).focus();
+  }
+
+  show();
+  return node;
+}
