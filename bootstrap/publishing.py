@@ -51,7 +51,7 @@ async def gather(invite: str, *addresses: str) -> Dataset:
                 news = item.timestamp > held.timestamp if held else len(items) < MAX_GATHERED
                 if news and item.whole and item.genuine and (item.rated or held or item.withdrawn):
                     items[item.id] = item
-                follow(item.address, host == LOCAL and not parcel.origin)
+                follow(item.address, host == LOCAL and not parcel.route)
             for contact in reply.contacts:
                 follow(contact.address, host == LOCAL)
 

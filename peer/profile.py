@@ -18,10 +18,11 @@ Floats = NDArray[np.float64]
 
 STEPS_PER_STAR = 50  # a rating travels as one byte
 _MAX_DIGITS = 12
+_NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$(?!\n)"  # Python's $ alone lets a last newline through
 
 ItemId = Annotated[
     str,
-    msgspec.Meta(min_length=1, max_length=limits.MAX_ITEM_LENGTH, pattern=r"^[^\x00-\x1f\x7f]*$"),
+    msgspec.Meta(min_length=1, max_length=limits.MAX_ITEM_LENGTH, pattern=_NO_CONTROLS),
 ]
 Title = Annotated[str, msgspec.Meta(max_length=limits.MAX_TITLE_LENGTH)]
 Aliases = Annotated[tuple[ItemId, ...], msgspec.Meta(max_length=limits.MAX_ALIASES)]

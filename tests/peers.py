@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-SWARMIX = str(Path(sys.executable).with_name("swarmix"))
+SWARMIX = os.environ.get("SWARMIX_TEST_COMMAND") or str(Path(sys.executable).with_name("swarmix"))
 ENV = {k: v for k, v in os.environ.items() if not k.startswith("SWARMIX_")}
 
 

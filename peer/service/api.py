@@ -34,7 +34,7 @@ class Api:
         self.address = address
         self.token = token
         self.stopped = asyncio.Event()  # set when the peer has left, and should be shut down
-        self._gossiper = gossiper
+        self.gossiper = gossiper
 
     # Advice
 
@@ -194,7 +194,7 @@ class Api:
 
     async def status(self) -> schema.Status:
         """How the peer is doing."""
-        return await status(self.peer, self._gossiper, self.traffic)
+        return await status(self.peer, self.gossiper, self.traffic)
 
     async def shared(self) -> schema.Shared:
         """Exactly what other peers receive."""
@@ -234,7 +234,7 @@ class Api:
         await self.patch_preferences(schema.PreferencesPatch(share="none"))
         told = 0
         for _ in range(3):
-            told = told or await self._gossiper.spread(FAREWELLS, seconds=3)
+            told = told or await self.gossiper.spread(FAREWELLS, seconds=3)
         if known and not told:
             return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
         peer.farewell = before

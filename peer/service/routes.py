@@ -1,9 +1,11 @@
 """The owner's API on HTTP."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from peer import limits
 from peer.service.api import Api
@@ -67,9 +69,16 @@ def _endpoints(api: Api, guard: Guard) -> list[Endpoint]:
     return endpoints
 
 
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A client's broken HTTP is answered, and needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
 def application(api: Api, host: str, *, auth: bool) -> web.Application:
+    log = logging.getLogger("swarmix.api")
+    log.addFilter(_is_our_fault)
     guard, peer = Guard(api.token, host, auth=auth), api.peer
-    app = web.Application(client_max_size=limits.MAX_UPLOAD_BYTES)
+    app = web.Application(client_max_size=limits.MAX_UPLOAD_BYTES, handler_args={"logger": log})
 
     # A wrapper, because a middleware would cost the busiest endpoint a tenth of its speed.
     def guarded(

@@ -1,0 +1,115 @@
+"""What leaves a peer, read from its decrypted traffic."""
+
+import asyncio
+import secrets
+import time
+from random import Random
+
+import pytest
+from aiohttp import web
+
+from bootstrap.data.load import load
+from bootstrap.lab.network import EPOCH, Network
+from peer.gossip.address import LOCAL
+from peer.gossip.entry import Item
+from peer.gossip.identity import Identity
+from peer.gossip.node import Node
+from peer.gossip.settings import Settings
+from peer.gossip.swarm import Invite, Swarm, nonce_of
+from peer.profile import Profile
+from peer.service import daemon, schema
+from peer.service.membership import Membership
+from peer.service.options import Options
+
+SWARM = Swarm.named("privacy")
+SAMPLE = load("sample").first(50)
+PUBLIC = SAMPLE.ratings(0)
+SECRETS = [
+    {item: value for item, value in SAMPLE.ratings(user).items() if item not in PUBLIC}
+    for user in (1, 2)
+]
+
+
+async def converse(folder, monkeypatch, share, secret):
+    """A daemon's every message to a simulated swarm, and its recommendations after them."""
+    monkeypatch.setattr(time, "time", lambda: EPOCH)
+    monkeypatch.setattr(daemon, "Random", lambda: Random(1))
+    monkeypatch.setattr(daemon.Gossiper, "run", lambda self: self._dialler.aclose())
+    facts = {"secret": bytes(32), "membership": Membership(SWARM, [])}
+    monkeypatch.setattr(daemon, "first_facts", lambda: facts)
+    network = Network(SAMPLE.profiles()[1:], Settings(cache=12, neighbors=6), seed=1)
+    network.run(8)
+    by_address = {node.address: node for node in network.nodes}
+    anywhere = {"listen": "127.0.0.1:0", "api": "127.0.0.1:0", "advertise": "10.9.9.9:7470"}
+    options = Options(**anywhere, cache=12, neighbors=6, share=share)
+    sent = []
+    async with daemon.serve(folder, options) as api:
+        node = api.peer.node
+        node.partners.befriend([network.nodes[0].address])
+        await api.patch_ratings(schema.RatingsPatch(PUBLIC))
+        for cycle in range(30):
+            if cycle % 10 == 0:
+                await api.patch_ratings(schema.RatingsPatch(secret, private=True))
+                await api.mark(f"seen {len(secret)} {cycle}", schema.Marking("seen"))
+                await api.add_events(schema.Events([schema.Visit(min(secret), EPOCH - cycle)]))
+                await api.recommendations()
+            exchange = node.start(EPOCH)
+            while request := exchange.request:
+                sent.append(SWARM.seal(request, bytes(12)))
+                reply = by_address[exchange.partner.address].answer(request, LOCAL, EPOCH)
+                node.resume(exchange, reply, LOCAL, EPOCH)
+            pull = network.nodes[cycle]._message(network.nodes[cycle].want(), [], [])
+            sent.append(SWARM.seal(node.answer(pull, LOCAL, EPOCH), bytes(12)))
+        return sent, await api.recommendations(), await api.neighbors()
+
+
+@pytest.mark.parametrize("share", ["all", "none"])
+async def test_private_ratings_shape_the_results_and_change_no_byte(tmp_path, monkeypatch, share):
+    one, other = [
+        await converse(tmp_path / str(place), monkeypatch, share, secret)
+        for place, secret in enumerate(SECRETS)
+    ]
+    assert len(one[0]) >= 60
+    assert one[0] == other[0]
+    assert one[1].items and other[1].items
+    assert [n.id for n in one[2].neighbors] != [n.id for n in other[2].neighbors]
+
+
+@pytest.mark.parametrize(("share", "expected"), [("all", {"open": 4.0}), ("none", {})])
+async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share, expected):
+    spy = Node(Identity(secrets.token_bytes(32)), Settings(), Random(0))
+    spy.share(Profile.of({"hidden": 5, "tip": 5}), time.time())
+    heard = []
+
+    async def answer(request):
+        envelope = await request.read()
+        heard.append(SWARM.open(envelope))
+        reply = spy.answer(heard[-1], LOCAL, time.time())
+        return web.Response(body=SWARM.seal(reply, secrets.token_bytes(12), nonce_of(envelope)))
+
+    def owner_enters():
+        peer = peers(None, "--buddy", Invite(SWARM, [spy.address]).encode(), "--share", share)
+        peer.rate({"hidden": 5}, private=True)
+        peer.call("PUT", "/v1/marks/watched", {"state": "seen"})
+        peer.rate({"hidden": 4.5, "open": 4})  # a private rating stays so when it changes
+        return peer
+
+    runner = web.ServerRunner(web.Server(answer))
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    spy.move(f"127.0.0.1:{runner.addresses[0][1]}", time.time())
+    try:
+        peer = await asyncio.to_thread(owner_enters)
+        enough = len(heard) + 6
+        async with asyncio.timeout(30):
+            while len(heard) < enough:
+                await asyncio.sleep(0.02)
+    finally:
+        await runner.cleanup()
+
+    items = [Item(p.heartbeat, p.profile) for message in heard for p in message.parcels or ()]
+    own = [item.profile.ratings() for item in items if item.id.hex() == peer.id]
+    assert own
+    assert {item: value for ratings in own for item, value in ratings.items()} == expected
+    assert {i["item"]: i["value"] for i in peer.get("/v1/shared")["items"]} == expected
+    assert peer.recommended() == ["tip"]
