@@ -84,10 +84,10 @@ def _hits_as_well(study: Study, protocol: str) -> Verdict:
     "At every share lost, those who remain keep 90% of the hit rate that they have undisturbed",
 )
 def _withstands(study: Study, protocol: str) -> Verdict:
-    shares, after, _ = study.losses(protocol, "leavings")
+    after = study.losses(protocol, "leavings").mean
     before = study.losses(protocol, "same_peers_undisturbed").mean
     kept = np.divide(after, before, out=np.ones_like(after), where=before > 0)
-    return Verdict(kept.min() >= 0.9, f"{kept.min():.0%} with {shares[kept.argmin()]:.0%} lost")
+    return Verdict(kept.min() >= 0.9, f"at worst {kept.min():.0%}")
 
 
 @_claim(
@@ -96,9 +96,8 @@ def _withstands(study: Study, protocol: str) -> Verdict:
     "At every share lost, caches link 95% of those who remain into one component",
 )
 def _holds_together(study: Study, protocol: str) -> Verdict:
-    shares, linked, _ = study.losses(protocol, "connected")
-    evidence = f"{linked.min():.1%} with {shares[linked.argmin()]:.0%} lost"
-    return Verdict(linked.min() >= 0.95, evidence)
+    linked = study.losses(protocol, "connected").mean.min()
+    return Verdict(linked >= 0.95, f"at worst {linked:.1%}")
 
 
 def _final(study: Study, protocol: str, *measures: str) -> list[float]:

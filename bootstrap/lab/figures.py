@@ -6,7 +6,9 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from bootstrap.lab.study import SIDE_BY_SIDE, Series, Study
@@ -17,7 +19,7 @@ Drawing = Callable[[Study, Axes, Axes], None]
 COLOURS = {
     "default": "#0072B2",
     "paper": "#D55E00",
-    "paper, cache 60": "#E69F00",
+    "paper, cache 60": "#CC79A7",
     "Vicinity": "#009E73",
 }
 _GREY = "#555555"
@@ -43,18 +45,21 @@ def png(drawing: Drawing, study: Study) -> bytes:
         figure = Figure((10, 3.9), dpi=160, layout="constrained")
         left, right = figure.subplots(1, 2)
         drawing(study, left, right)
-        lines = {str(line.get_label()): line for line in (*left.lines, *right.lines)}
+        solid_first = sorted((*left.lines, *right.lines), key=Line2D.is_dashed)
+        lines = {str(line.get_label()): line for line in solid_first}
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=len(lines))
         image = io.BytesIO()
         figure.savefig(image, format="png")
     return image.getvalue()
 
 
-def _plot(axes: Axes, series: Series, protocol: str, label: str = "", **style: Any) -> None:
+def _plot(axes: Axes, series: Series, protocol: str, **style: Any) -> None:
     x, mean, margin = series
     colour = COLOURS[protocol]
-    axes.fill_between(x, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0)
-    axes.plot(x, mean, color=colour, label=label or protocol, **style)
+    axes.fill_between(
+        x, (mean - margin).clip(0), mean + margin, color=colour, alpha=0.15, linewidth=0
+    )
+    axes.plot(x, mean, color=colour, label=protocol, **style)
 
 
 def _level(axes: Axes, value: float, label: str, colour: str = _GREY, dashes: str = "--") -> None:
@@ -66,9 +71,14 @@ def _by_cycle(axes: Axes, study: Study, title: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
-def _central_hits(axes: Axes, study: Study) -> None:
-    _level(axes, study.central("default", "hit_rate"), "central server")
-    _level(axes, study.central("default", "most_popular_hit_rate"), "most popular", dashes=":")
+def _in_bytes(axis: Axis) -> None:
+    axis.set_major_formatter(EngFormatter("B"))
+    axis.set_minor_formatter("")
+
+
+def _central_hits(axes: Axes, study: Study, protocol: str, label: str) -> None:
+    _level(axes, study.central(protocol, "hit_rate"), label)
+    _level(axes, study.central(protocol, "most_popular_hit_rate"), "most popular", dashes=":")
 
 
 def traffic(study: Study, left: Axes, right: Axes) -> None:
@@ -81,9 +91,11 @@ def traffic(study: Study, left: Axes, right: Axes) -> None:
             series = series._replace(x=study.curve(protocol, "bytes_so_far").mean)
             _plot(axes, series, protocol, marker="o", markevery=[-1])
         axes.set(title=title, xscale="log", xlabel=f"Traffic per peer (dot: cycle {study.cycles})")
-        axes.xaxis.set_major_formatter(EngFormatter("B"))
-    _level(left, 1, "central server")
-    _central_hits(right, study)
+        _in_bytes(axes.xaxis)
+    central = "central, plain cosine"
+    _level(left, 1, central)
+    _central_hits(right, study, "default", central)
+    right.set_ylim(0, 1.03 * right.get_ylim()[1])
     left.yaxis.set_major_formatter(PercentFormatter(1))
     left.set_ylim(0, 1.04)
 
@@ -97,7 +109,7 @@ def recall(study: Study, left: Axes, right: Axes) -> None:
     left.yaxis.set_major_formatter(PercentFormatter(1))
     left.set_ylim(0, 1.04)
     right.set_yscale("log")
-    right.yaxis.set_major_formatter(EngFormatter("B"))
+    _in_bytes(right.yaxis)
 
 
 def similarity(study: Study, left: Axes, right: Axes) -> None:
@@ -117,23 +129,24 @@ def hit_rate(study: Study, left: Axes, right: Axes) -> None:
     right.sharey(left)
     for axes, protocol in zip((left, right), SIDE_BY_SIDE, strict=True):
         _plot(axes, study.curve(protocol, "hit_rate"), protocol)
-        _level(axes, study.central(protocol, "hit_rate"), "central server")
-        _level(axes, study.central(protocol, "most_popular_hit_rate"), "most popular", dashes=":")
+        _central_hits(axes, study, protocol, "its central server")
         _by_cycle(axes, study, f"Hit rate at 10: {protocol}")
+    left.set_ylim(0, 1.03 * left.get_ylim()[1])
 
 
 def losses(study: Study, left: Axes, right: Axes) -> None:
     right.sharey(left)
-    for axes, measure, title in (
-        (left, "failures", "Failures: hit rate over all peers"),
-        (right, "leavings", "Leavings: hit rate of those who remain"),
-    ):
-        for protocol in SIDE_BY_SIDE:
-            series = study.losses(protocol, measure)
-            _plot(axes, series, protocol, marker="o")
-            undisturbed = study.curve(protocol, "hit_rate").mean[-1]
-            _level(axes, undisturbed, f"{protocol}, nobody lost", COLOURS[protocol])
-        axes.set(title=title, xlabel=f"Peers lost after cycle {study.cycles // 2}", xticks=series.x)
+    for protocol in SIDE_BY_SIDE:
+        _plot(left, study.losses(protocol, "failures"), protocol, marker="o")
+        _plot(right, study.losses(protocol, "leavings"), protocol, marker="o")
+        label, colour = f"{protocol}, the same peers undisturbed", COLOURS[protocol]
+        _level(left, study.curve(protocol, "hit_rate").mean[-1], label, colour)
+        shares, undisturbed, _ = study.losses(protocol, "same_peers_undisturbed")
+        right.plot(shares, undisturbed, "--", color=colour, linewidth=1.2, label=label)
+    left.set_title("Failures: hit rate over all peers")
+    right.set_title("Leavings: hit rate of those who remain")
+    for axes in left, right:
+        axes.set(xlabel=f"Peers lost after cycle {study.cycles // 2}", xlim=(0, 0.83))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     left.set_ylim(0, 1.05 * left.get_ylim()[1])
 
@@ -161,6 +174,6 @@ def load(study: Study, left: Axes, right: Axes) -> None:
     busiest = [study.load(protocol).mean[0] for protocol in COLOURS]
     bars = right.barh(list(COLOURS), busiest, 0.6, color=list(COLOURS.values()))
     right.bar_label(bars, fmt="%.1f×", padding=4)
-    right.set(title="The busiest peer", xlabel="Times the mean", xmargin=0.12)
+    right.set(title="The busiest peer", xlabel="Times the mean", xmargin=0.16)
     right.invert_yaxis()
     right.grid(visible=False, axis="y")
