@@ -37,35 +37,49 @@ export const action = (label, mark, onclick) =>
  * gives the controls beside the stars; `undo` is null until something has changed.
  */
 export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
-  const first = { ...UNMARKED, ...mark };
+  const earlier = [];
   const words = el("p", { class: "muted small" });
   const controls = el("div", { class: "actions" });
   const rating = stars(nameOf(mark), (value) => {
     const privately = byId("rate-privately").checked && !byId("view-home").hidden;
-    const wasPrivate = !mark.state && first.state === "rated" && first.private;
+    const wasPrivate = !mark.state && earlier.at(-1)?.state === "rated" && earlier.at(-1).private;
     set({ state: "rated", value, private: privately || wasPrivate || null }); // null: as it is
   });
   const what = el("div", { class: "what" }, titleOf(mark), words);
   const node = el("li", null, what, rating.node, controls);
 
-  async function set(next, undoing = false) {
+  async function apply(next) {
     const before = { ...UNMARKED, ...mark };
     Object.assign(mark, await store(mark, next), { title: mark.title });
+    return before;
+  }
+
+  async function set(next) {
+    earlier.push(await apply(next));
+    announce(undo);
+  }
+
+  // One step at a time: going straight back to the start could share what was since made private.
+  async function undo() {
+    if (!earlier.length) return;
+    await apply(earlier.pop());
+    announce();
+  }
+
+  function announce(takeBack) {
     show();
-    const said = `${nameOf(mark)}: ${(inWords(mark) ?? "no rating").toLowerCase()}`;
-    toast(said, !undoing && (() => set(before, true)));
+    toast(`${nameOf(mark)}: ${(inWords(mark) ?? "no rating").toLowerCase()}`, takeBack);
   }
 
   function show() {
-    const now = { ...UNMARKED, ...mark };
-    const changed = Object.keys(UNMARKED).some((field) => now[field] !== first[field]);
+    const changed = earlier.length > 0;
     const focused = controls.contains(document.activeElement);
     node.classList.toggle("changed", changed);
     setText(words, inWords(mark) ?? note);
     rating.show(mark.value);
-    const undo = changed ? action("Undo", mark, () => set(first, true)) : null;
-    fill(controls, actions(mark, set, undo));
-    if (focused) (controls.querySelector("input, button") ?? node.querySelector("[tabindex='0']")).focus();
+    fill(controls, actions(mark, set, changed ? action("Undo", mark, undo) : null));
+    const stop = controls.querySelector("input, button") ?? node.querySelector("[tabindex='0']");
+    if (focused) stop.focus({ preventScroll: true });
   }
 
   show();

@@ -1,0 +1,257 @@
+"""The peer's page, in real Chromium against real peers."""
+
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from peer.profile import Described
+from peer.ratings.catalog import Catalog
+from peer.service.edition import Content
+from tests.peers import wait_for
+
+TITLES = {
+    "1": "Alien (1979)",
+    "2": "Heat (1995)",
+    "3": "Fargo (1996)",
+    "4": "Solaris (1972)",
+    "5": "Solaris (2002)",
+    "6": "Brazil (1985)",
+}
+HOSTILE = '<img src=x onerror="document.title=1"><b>bold</b>' + "W" * 120
+ODD_ID = "a/b?c#d%2F"
+VIEWS = ["For you", "Ratings", "Import", "Swarm"]
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a peer's page. Script errors, policy violations and outside requests fail the test."""
+    contexts, problems = [], []
+
+    def note(message):
+        # Chromium logs each refusal and lost connection, which some tests bring about.
+        expected = re.match(r"Failed to load resource: .*(40[013]|ERR_CONNECTION)", message.text)
+        if message.type == "error" and not expected:
+            problems.append(message.text)
+
+    def open_page(peer, fragment=None, **options):
+        origin = f"http://{peer.api}/"
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("console", note)
+        page.on("pageerror", problems.append)
+        page.on("request", lambda sent: origin in sent.url or problems.append(sent.url))
+        page.goto(origin + (f"#token={peer.token}" if fragment is None else fragment))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def founder(peers):
+    peer = peers()
+    catalog = Catalog(Described(item, title) for item, title in TITLES.items())
+    peer.call("POST", "/v1/edition", Content(catalog, None).encode())
+    return peer
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def row(page, rows, title):
+    return page.get_by_role("list", name=rows).get_by_role("listitem").filter(has_text=title)
+
+
+def go(page, view):
+    page.get_by_role("navigation").get_by_role("link", name=view).click()
+
+
+def marks(peer):
+    return {mark["item"]: mark["value"] or mark["state"] for mark in peer.get("/v1/marks")["marks"]}
+
+
+def test_a_newcomer_rates_and_watches_a_neighbour_appear(founder, peers, visit):
+    page = visit(founder)
+    expect(page.get_by_text("Start with five titles")).to_be_visible()
+    expect(page.get_by_text("Nobody else is here yet")).to_be_visible()
+    page.get_by_role("searchbox").fill("alie")
+    button(row(page, "Search results", "Alien (1979)"), "4.5 stars").click()
+    expect(page.get_by_text("1 of 5 rated")).to_be_visible()
+    assert marks(founder) == {"1": 4.5}
+
+    page.keyboard.press("Escape")
+    friend = peers(founder, ratings={"1": 5, "2": 5, "3": 4})
+    heat, fargo = (row(page, "Recommendations", title) for title in ("Heat", "Fargo"))
+    expect(heat).to_contain_text("Your one neighbour liked it")
+    expect(page.locator("#planets circle")).to_have_count(1)
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+    button(heat, "Seen: Heat (1995)").click()
+    button(fargo, "Not interested: Fargo (1996)").click()
+    wait_for(lambda: marks(founder) == {"1": 4.5, "2": "seen", "3": "not-interested"})
+    button(heat, "3 stars").click()
+    button(page.locator("#toast", has_text="3 stars"), "Undo").click()
+    expect(heat).to_contain_text("Seen")
+    assert marks(founder)["2"] == "seen"
+
+    page.get_by_label("Method").select_option("ridge")
+    expect(page.get_by_text("weighted by how well")).to_be_attached()
+    assert founder.get("/v1/preferences")["method"] == "ridge"
+
+    friend.stop()
+    expect(page.get_by_text("No other peer answers")).to_be_visible()
+    founder.stop(signal.SIGKILL)
+    expect(page.get_by_role("alert")).to_contain_text("Your peer has stopped")
+
+
+def test_the_list_holds_still_under_the_pointer(founder, peers, visit):
+    friend = peers(founder, ratings={"2": 5, "3": 4})
+    page = visit(founder)
+    heat, brazil = (row(page, "Recommendations", title) for title in ("Heat", "Brazil"))
+    button(heat, "5 stars").click()
+    expect(heat).to_contain_text("Rated 5 stars")
+    place = heat.bounding_box()
+    friend.rate({"6": 5})
+    wait_for(lambda: "6" in founder.recommended())
+    with page.expect_response("**/v1/recommendations*"):
+        expect(button(page, "Show new picks")).to_be_visible()
+    assert (heat.bounding_box(), brazil.count()) == (place, 0)
+    button(heat, "Undo: Heat (1995)").click()
+    wait_for(lambda: not marks(founder))
+    page.mouse.move(0, 0)
+    expect(brazil).to_be_visible()
+
+
+def test_rating_by_keyboard_alone_inside_and_outside_the_catalog(founder, visit):
+    page = visit(founder)
+    field, keyboard = page.get_by_role("searchbox"), page.keyboard
+    expect(page.get_by_text("0 of 5 rated")).to_be_visible()
+    for _ in range(6):
+        keyboard.press("Tab")
+    expect(field).to_be_focused()
+    keyboard.type("fargo")
+    expect(row(page, "Search results", "Fargo (1996)")).to_be_visible()
+    for key in ("ArrowDown", "End", "ArrowLeft", "Enter"):
+        keyboard.press(key)
+    wait_for(lambda: marks(founder) == {"3": 4.5})
+
+    for key in ("Escape", "Tab", "Space", "Shift+Tab"):  # ticks "Rate privately"
+        keyboard.press(key)
+    keyboard.type("Perfect Days (2023)")
+    expect(row(page, "Search results", "Perfect Days (2023)")).to_contain_text("Not listed")
+    for key in ("ArrowDown", "4"):
+        keyboard.press(key)
+    expect(page.get_by_text("2 of 5 rated")).to_be_visible()
+    added = founder.get("/v1/marks")["marks"][-1]
+    assert (added["title"], added["value"], added["private"]) == ("Perfect Days (2023)", 4, True)
+
+
+def test_a_hostile_title_stays_text_and_fits_a_phone(peers, visit):
+    friend = peers()
+    friend.call("PUT", "/v1/ratings/a%2Fb%3Fc%23d%252F", {"value": 5, "title": HOSTILE})
+    owner = peers(friend)
+    page = visit(owner, viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
+    button(row(page, "Recommendations", HOSTILE), "4 stars").tap()
+    wait_for(lambda: marks(owner) == {ODD_ID: 4})
+    for view in VIEWS:
+        go(page, view)
+        words = "Drop an export" if view == "Import" else HOSTILE
+        expect(page.locator("#unlocked").get_by_text(words).filter(visible=True)).to_have_count(1)
+        assert page.locator("main img, main b, #toast img").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.title() == "Swarmix"
+
+
+def test_import_settle_and_export(founder, visit):
+    page = visit(founder)
+    go(page, "Import")
+    page.get_by_label("Keep these ratings private").check()
+    table = "title,rating\nAlien (1979),5\nSolaris,4\nAftersun (2022),4.5\n"
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose a file").click()
+    chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table.encode()})
+    expect(page.locator("#report dd")).to_have_text(["1", "1", "1", "0"])
+    button(page, "Solaris (1972)").click()
+    expect(page.get_by_text("Settled: Solaris (1972)")).to_be_visible()
+    assert (marks(founder)["4"], founder.status["shared"]) == (4, 0)
+
+    def drop(text):
+        make = """text => {
+            const dragged = new DataTransfer();
+            dragged.items.add(new File([text], "dropped.csv"));
+            return dragged;
+        }"""
+        page.dispatch_event("#drop", "drop", {"dataTransfer": page.evaluate_handle(make, text)})
+
+    drop("")
+    expect(page.get_by_text("Could not import dropped.csv")).to_be_visible()
+    drop("title,rating\nHeat (1995),3\n")
+    expect(page.get_by_text("Imported dropped.csv")).to_be_visible()
+    assert marks(founder)["2"] == 3
+
+    go(page, "Ratings")
+    with page.expect_download() as download:
+        button(page, "Export as CSV").click()
+    assert Path(download.value.path()).read_bytes() == founder.request("GET", "/v1/export").data
+
+
+def test_thousands_of_ratings_and_what_others_receive(founder, visit):
+    founder.rate({str(item): 3 for item in range(1, 5001)})
+    page = visit(founder, permissions=["clipboard-read", "clipboard-write"])
+    go(page, "Ratings")
+    expect(page.get_by_text("5,000 of 5,000 titles")).to_be_visible()
+    expect(page.locator("#marks .title")).to_have_count(50)
+    button(page, "Show more (4,950 left)").click()
+    expect(page.locator("#marks .title")).to_have_count(250)
+    page.get_by_label("Filter by title").fill("SOLARIS")
+    expect(page.locator("#marks .title")).to_have_text(["Solaris (1972)", "Solaris (2002)"])
+    page.get_by_label("Private: Solaris (1972)").click()
+    expect(page.get_by_label("Private: Solaris (1972)")).to_be_checked()
+    for action in ("Remove: Solaris (1972)", "Undo: Solaris (1972)", "Remove: Solaris (2002)"):
+        button(page, action).click()
+    wait_for(lambda: "5" not in marks(founder))
+    assert marks(founder)["4"] == 3  # and private again, as the count below shows
+
+    go(page, "Swarm")
+    expect(page.get_by_text("a timestamp and 4,998 ratings")).to_be_visible()
+    expect(row(page, "Shared ratings", "Alien")).to_contain_text("3 stars")
+    expect(row(page, "Shared ratings", "Solaris")).to_have_count(0)
+    page.get_by_label("No ratings.").check()
+    expect(page.get_by_text("a timestamp and no ratings")).to_be_visible()
+    assert founder.get("/v1/shared")["items"] == []
+
+    expect(page.get_by_text("This invite works only on this machine")).to_be_visible()
+    button(page, "Copy invite").click()
+    expect(page.get_by_text("Invite copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == founder.invite
+
+
+def test_a_ticket_works_once(peers, visit):
+    peer = peers()
+    fragment = "#ticket=" + peer.call("POST", "/v1/tickets")["token"]
+    page = visit(peer, fragment)
+    expect(page.get_by_text("Alone so far")).to_be_visible()
+    assert page.url == f"http://{peer.api}/"
+    page.reload()
+    expect(page.get_by_text("Alone so far")).to_be_visible()
+
+    page = visit(peer, fragment)
+    expect(page.get_by_text("That link is used up")).to_be_visible()
+    expect(page.get_by_role("navigation")).to_be_hidden()
+    page = visit(peer, "#token=wrong")
+    expect(page.get_by_text("To open it, run swarmix open")).to_be_visible()
+
+
+def test_no_auth_needs_no_token(peers, visit):
+    peer = peers(None, "--no-auth", ratings={"7": 2})
+    page = visit(peer, "#ratings")
+    button(row(page, "Your ratings", "Item 7"), "5 stars").click()
+    wait_for(lambda: marks(peer) == {"7": 5})
