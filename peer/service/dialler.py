@@ -6,6 +6,7 @@ import secrets
 import socket
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 
 from peer import limits
 from peer.errors import RefusedError
@@ -18,6 +19,7 @@ from peer.service.traffic import Traffic
 
 DEADLINE = 20.0
 PATIENCE = 5.0  # for a connection, and for each next byte
+_GLANCE = 32  # bytes: enough for an envelope's header, or a refusal's reason
 
 # Only these words of ours are shown, never a partner's own.
 _MEANINGS = {
@@ -67,17 +69,21 @@ class Dialler:
                 size = response.content_length
                 if size is None or size > limits.MAX_MESSAGE_BYTES:
                     raise RefusedError("oversized")
-                body = await response.read()
+                # A stranger is known by its first bytes, and gets no room for the rest.
+                body = await response.content.readexactly(min(size, _GLANCE))
+                if response.status == 200:
+                    self._swarm.check(body)
+                    body += await response.content.readexactly(size - len(body))
         except TimeoutError:
             raise UnansweredError("did not answer in time") from None
         except aiohttp.ClientConnectorError as error:
             why = os.strerror(error.errno).lower() if error.errno else "no connection"
             raise UnansweredError(f"cannot be reached ({why})") from None
-        except (aiohttp.ClientError, OSError):
+        except (aiohttp.ClientError, HttpProcessingError, EOFError, OSError):
             raise UnansweredError("broke off, or is not a Swarmix peer") from None
         self._traffic.bytes_received += framing.response_size(len(body))
         if response.status != 200:
-            meaning = _MEANINGS.get(body[:32].decode("latin-1"))
+            meaning = _MEANINGS.get(body.decode("latin-1"))
             raise UnansweredError(meaning or f"did not take our gossip (HTTP {response.status})")
         return self._swarm.open(body, answering=nonce), host_number(target.host)
 

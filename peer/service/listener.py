@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -20,28 +20,32 @@ from peer.service.traffic import Traffic
 DEADLINE = 30.0  # seconds that a connection may last
 MAX_CONNECTIONS = 96
 MAX_PER_HOST = 16
-MAX_BUFFERED = 3 * limits.MAX_MESSAGE_BYTES
+MAX_BUFFERED = 3 * limits.MAX_MESSAGE_BYTES  # of which one host gets a third
+SMALL = 64 * 1024  # a message of this size always has room
 RATE, BURST = 20.0, 100.0  # requests from one host: a second, and at once
 _REMEMBERED = 1024  # nonces, and hosts' allowances
 _STATUS = {"oversized": 413, "wrong-swarm": 403, "unauthentic": 403, "busy": 429}
 _HEADERS = {"Server": framing.SERVER}
 
 
-class _Connection(NamedTuple):
+@dataclass
+class _Connection:
     transport: asyncio.Transport
     host: int
     deadline: asyncio.TimerHandle
+    held: int = 0  # bytes of its request or its answer that are in memory
 
 
 class _Tally(logging.Logger):
     """Takes aiohttp's complaints about broken HTTP, which would be a traceback each."""
 
     def __init__(self, traffic: Traffic) -> None:
-        super().__init__("swarmix.listener", logging.WARNING)
+        super().__init__("swarmix.listener", logging.DEBUG)  # where it puts what is not HTTP
         self._traffic = traffic
 
     def handle(self, record: logging.LogRecord) -> None:
-        self._traffic.refuse("malformed", "a client")
+        if record.exc_info:
+            self._traffic.refuse("malformed", "a client")
 
 
 class Listener(web.Server):
@@ -60,7 +64,6 @@ class Listener(web.Server):
         self._open: dict[object, _Connection] = {}
         self._nonces: dict[bytes, None] = {}
         self._allowances: dict[int, tuple[float, float]] = {}
-        self._buffered = 0
 
     def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
         """Room is made by ending the oldest, so that idle connections cannot shut others out."""
@@ -92,6 +95,7 @@ class Listener(web.Server):
         try:
             response = web.Response(body=await self._answer(request), headers=_HEADERS)
         except RefusedError as refusal:
+            self._hold(request, 0)
             self._traffic.refuse(refusal.reason, request.remote or "a client")
             status = 404 if request.path != "/" else _STATUS.get(refusal.reason, 400)
             response = web.Response(status=status, text=refusal.reason, headers=_HEADERS)
@@ -120,6 +124,7 @@ class Listener(web.Server):
         if peer.node.incoming == 1:
             peer.stirred.set()  # our first caller: return the visit
         sealed = swarm.seal(reply, secrets.token_bytes(NONCE_BYTES), answering=nonce)
+        self._hold(request, len(sealed))  # a caller that never reads would keep it here
         traffic.answered += 1
         traffic.bytes_sent += framing.response_size(len(sealed))
         return sealed
@@ -136,6 +141,15 @@ class Listener(web.Server):
         if left < 1:
             raise RefusedError("busy")
 
+    def _hold(self, request: web.BaseRequest, size: int) -> None:
+        if own := self._open.get(request.protocol):
+            own.held = size
+        if own and size > SMALL:
+            same = sum(other.held for other in self._open.values() if other.host == own.host)
+            greedy = own.host != LOCAL and same > limits.MAX_MESSAGE_BYTES
+            if greedy or sum(other.held for other in self._open.values()) > MAX_BUFFERED:
+                raise RefusedError("busy")
+
     async def _read(self, request: web.BaseRequest) -> bytes:
         size = request.content_length
         if (request.method, request.raw_path) != ("POST", "/") or size is None:
@@ -151,13 +165,9 @@ class Listener(web.Server):
                 if not chunk:
                     raise RefusedError("truncated")
                 body += chunk
-                self._buffered += len(chunk)
                 if len(body) >= HEADER_BYTES:
                     self._peer.membership.swarm.check(bytes(body[:HEADER_BYTES]))
-                if self._buffered > MAX_BUFFERED and len(body) > limits.MIB // 16:
-                    raise RefusedError("busy")
+                self._hold(request, len(body))
         except (OSError, HttpProcessingError, web.RequestPayloadError):
             raise RefusedError("truncated") from None
-        finally:
-            self._buffered -= len(body)
         return bytes(body)

@@ -16,9 +16,10 @@ def bind(address: Address, option: str, last_port: int = 0) -> socket.socket:
     if not address.port and last_port:
         with suppress(InputError):
             return bind(address._replace(port=last_port), option)
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    both = family == socket.AF_INET6 and is_wildcard(address.host)
     try:
+        # IPv4, unless the host has only IPv6.
+        family = min(info[0] for info in socket.getaddrinfo(*address, type=socket.SOCK_STREAM))
+        both = family == socket.AF_INET6 and is_wildcard(address.host)
         return socket.create_server(address, family=family, dualstack_ipv6=both)
     except (OSError, ValueError) as error:
         why = str(getattr(error, "strerror", None) or error).partition(" (")[0]

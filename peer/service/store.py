@@ -111,6 +111,8 @@ class Store:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a table is gone
+                raise self._damaged(error) from error
             raise StorageError(
                 f"Cannot use {self._path}: {error}. Check the disk's free space; nothing that was"
                 " acknowledged is lost."
