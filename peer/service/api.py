@@ -9,7 +9,7 @@ from msgspec import UNSET
 from peer.errors import InputError, NotFoundError, RefusedError
 from peer.gossip.swarm import Invite
 from peer.profile import Described
-from peer.ratings import matching
+from peer.ratings import identity, matching
 from peer.ratings.export import export
 from peer.ratings.imports import Report, plan_import
 from peer.ratings.marks import Changes, State
@@ -96,22 +96,27 @@ class Api:
 
     async def rate(self, item: str, body: schema.Rating) -> schema.Marked:
         """Rate one item. It stays private or shared, as it was, unless `private` says."""
-        return await self._mark(item, body.title, "rated", body.value, body.private)
+        return await self._mark(item, body, "rated", body.value, body.private)
 
     async def mark(self, item: str, body: schema.Marking) -> schema.Marked:
         """Mark an item seen or not interesting, which is private. A rating stays."""
-        return await self._mark(item, body.title, body.state, None, None)
+        return await self._mark(item, body, body.state, None, None)
 
     async def _mark(
-        self, item: str, title: str, state: State, value: float | None, private: bool | None
+        self,
+        item: str,
+        body: schema.Rating | schema.Marking,
+        state: State,
+        value: float | None,
+        private: bool | None,
     ) -> schema.Marked:
         advice, placed = self.peer.advice, item
 
         def changes(owner: Owner) -> Changes:
             nonlocal placed
             known = advice.describe(item)
-            if title and not known.title:
-                known = matching.outside(title)._replace(item=item)
+            if body.title and (body.aliases or not known.title):
+                known = identity.describe(body.title, body.aliases)._replace(item=item)
             mark = owner.marked(known, state, value, private)
             if item in owner.catalog or item in owner.marks:
                 return {item: mark}
@@ -249,7 +254,8 @@ def _marked(owner: Owner, known: Described) -> schema.Marked:
     if mark:
         candidates = [schema.Titled(other, catalog.title(other)) for other in mark.candidates]
         private = mark.private or mark.value is None
-        return schema.Marked(item, title, mark.state, mark.value, private, candidates)
+        aliases = () if item in catalog else mark.aliases
+        return schema.Marked(item, title, mark.state, mark.value, private, candidates, aliases)
     if item in owner.derived:
         private = not owner.preferences.share_interest
         return schema.Marked(item, title, "visited", owner.derived[item], private)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from peer import limits
-from peer.profile import ItemId, Title
+from peer.profile import Aliases, ItemId, Title
 from peer.ratings.interest import MAX_VISITS, Visit
 from peer.ratings.marks import Stars, State
 from peer.recommend.methods import Method
@@ -75,11 +75,13 @@ class Rating(Body):
     value: Stars
     private: bool | None = None
     title: Title = ""  # names an item that nobody knows yet
+    aliases: Aliases = ()  # go with `title`
 
 
 class Marking(Body):
     state: Literal["seen", "not-interested"]
     title: Title = ""
+    aliases: Aliases = ()
 
 
 class Choice(Body):
@@ -96,6 +98,7 @@ class Marked(Titled):
     value: float | None = None
     private: bool = False
     candidates: list[Titled] = []
+    aliases: Aliases = ()  # outside the catalog only: what it takes to put a removed item back
 
 
 class Marks(Struct):
