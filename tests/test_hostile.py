@@ -63,11 +63,11 @@ def sealed_bytes(swarm, plain):
 def exchange(address, data, *, hang_up=False, source=None):
     """All that comes back before the peer closes the connection."""
     answer = b""
-    with socket.create_connection(Address.parse(address), 20, source) as connection:
-        with suppress(ConnectionError):
-            connection.sendall(data)
-            while not hang_up and (chunk := connection.recv(65536)):
-                answer += chunk
+    connection = socket.create_connection(Address.parse(address), 20, source)
+    with connection, suppress(ConnectionError):
+        connection.sendall(data)
+        while not hang_up and (chunk := connection.recv(65536)):
+            answer += chunk
     return answer
 
 
