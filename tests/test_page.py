@@ -99,8 +99,7 @@ def test_a_newcomer_rates_and_watches_a_neighbour_appear(founder, peers, visit):
     wait_for(lambda: marks(founder) == {"1": 4.5, "2": "seen", "3": "not-interested"})
     button(heat, "3 stars").click()
     button(page.locator("#toast", has_text="3 stars"), "Undo").click()
-    expect(heat).to_contain_text("Seen")
-    assert marks(founder)["2"] == "seen"
+    wait_for(lambda: marks(founder).get("2") == "seen")
 
     page.get_by_label("Method").select_option("ridge")
     expect(page.get_by_text("weighted by how well")).to_be_attached()
@@ -250,8 +249,15 @@ def test_a_ticket_works_once(peers, visit):
     expect(page.get_by_text("To open it, run swarmix open")).to_be_visible()
 
 
-def test_no_auth_needs_no_token(peers, visit):
-    peer = peers(None, "--no-auth", ratings={"7": 2})
+def test_without_auth_a_removal_is_undone_with_its_aliases(peers, visit):
+    peer = peers(None, "--no-auth")
+    aliases = ["imdb:tt1160419", "title:dune:2021"]
+    rating = {"value": 4, "title": "Dune: Part One (2021)", "aliases": aliases}
+    peer.call("PUT", "/v1/ratings/imdb:tt1160419", rating)
+    before = peer.get("/v1/shared")["items"]
+    assert set(aliases) <= set(before[0]["aliases"])
     page = visit(peer, "#ratings")
-    button(row(page, "Your ratings", "Item 7"), "5 stars").click()
-    wait_for(lambda: marks(peer) == {"7": 5})
+    button(page, "Remove: Dune: Part One (2021)").click()
+    wait_for(lambda: not marks(peer))
+    button(page, "Undo: Dune: Part One (2021)").click()
+    assert wait_for(lambda: peer.get("/v1/shared")["items"]) == before

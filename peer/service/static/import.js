@@ -21,7 +21,7 @@ function told(name, { matched, outside, ambiguous, seen, changed, visits, ...lis
   const skipped = ({ line, title, reason }) => `Line ${line}${title && `, ${title}`}: ${reason}`;
   const sentences = [
     changed ? `${count(changed, "title")} added or changed.` : "No rating changed.",
-    seen && `${number(seen)} came without a rating, and count as seen.`,
+    seen && `${number(seen)} came without a rating: marked as seen.`,
     visits && `${count(visits, "visit")} read.`,
   ];
   return [

@@ -18,14 +18,14 @@ function inWords(mark) {
 /** Makes the peer hold `next` in place of `mark`, and returns what it now holds. */
 async function store(mark, next) {
   const item = encodeURIComponent(mark.item);
-  const title = mark.title ?? "";
+  const names = { title: mark.title ?? "", aliases: mark.aliases };
   if (next.state === "rated") {
-    return change("PUT", `ratings/${item}`, { value: next.value, private: next.private, title });
+    return change("PUT", `ratings/${item}`, { value: next.value, private: next.private, ...names });
   }
   const marking = next.state === "seen" || next.state === "not-interested";
   // A mark never replaces a rating, so the rating has to go first.
   if (!marking || mark.state === "rated") await change("DELETE", `ratings/${item}`);
-  return marking ? change("PUT", `marks/${item}`, { state: next.state, title }) : next;
+  return marking ? change("PUT", `marks/${item}`, { state: next.state, ...names }) : next;
 }
 
 /** A button whose label tells a screen reader which row it is in. */
