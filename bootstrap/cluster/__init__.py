@@ -1,0 +1,1 @@
+"""Many real peers on one machine: one process for each user of a data set."""
