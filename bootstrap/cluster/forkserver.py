@@ -13,6 +13,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from peer.service.daemon import serve
 from peer.service.options import Options
 
 GRACE_SECONDS = 10  # for a peer to store its cache, while all the others do the same
+_PLUG_BYTES = 300_000  # for each size of block
 _MAX_PROBLEM = 300  # a write of up to 512 bytes to a pipe is never interleaved with another
 
 
@@ -53,6 +55,7 @@ def main() -> None:
     pipes = Pipes(*map(int, sys.argv[1:]))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the peers
     decoder = msgspec.json.Decoder(Order)
+    _plugs = _plug_holes()
     gc.freeze()  # or a peer's collector would write to, and so copy, every shared page
     for line in sys.stdin.buffer:
         order = decoder.decode(line)
@@ -63,6 +66,13 @@ def main() -> None:
             _report(pipes, Report(order.number, problem=f"Cannot fork: {error.strerror}."))
     with suppress(ChildProcessError):
         os.wait()  # with SIGCHLD ignored, this lasts until every peer has ended
+
+
+def _plug_holes() -> list[object]:
+    """Imports leave gaps all over the heap, and a peer would copy a page for each that it used."""
+    gc.collect()
+    small = [bytes(size) for size in range(15, 480, 16) for _ in range(_PLUG_BYTES // (size + 33))]
+    return [*small, *(object() for _ in range(20_000)), *(n + 0.5 for n in range(20_000))]
 
 
 def _be_peer(order: Order, pipes: Pipes) -> None:
@@ -80,17 +90,20 @@ def _be_peer(order: Order, pipes: Pipes) -> None:
 
 async def _run(order: Order, pipes: Pipes) -> None:
     loop, gate = asyncio.get_running_loop(), asyncio.Event()
+    loop.set_default_executor(ThreadPoolExecutor(1))  # every thread costs memory
     async with serve(os.fsdecode(order.folder), order.options, gate=gate) as api:
+
+        def begin() -> None:
+            node.hurry = 0  # haste lets one newcomer catch up, but a crowd of them would only queue
+            gate.set()
 
         def stop() -> None:
             signal.alarm(GRACE_SECONDS)
             api.stopped.set()
 
         node = api.peer.node
-        # Haste lets one newcomer catch up. If all hurried at once, they would only queue.
-        node.hurry = 0
         phase = random.uniform(0, order.options.interval or 0)
-        _when_closed(pipes.gate, lambda: loop.call_later(phase, gate.set))
+        _when_closed(pipes.gate, lambda: loop.call_later(phase, begin))
         _when_closed(pipes.lifeline, stop)
         loop.add_signal_handler(signal.SIGTERM, stop)
         identity, token = node.identity.id.hex(), api.token if order.options.auth else ""

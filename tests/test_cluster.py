@@ -1,0 +1,141 @@
+import os
+import signal
+from statistics import mean
+from types import SimpleNamespace
+
+import pytest
+
+from bootstrap.data.sample import sample
+from bootstrap.lab.simulation import Experiment, Simulation
+from peer.gossip.settings import Settings
+from tests.clusters import call, cluster, family, is_alive
+from tests.peers import swarmix, wait_for
+
+PEERS, CACHE, VOTERS, SEED = 60, 16, 8, 3
+SMALL = "--peers", 6, "--interval", 0.1
+
+
+def until(launcher, condition):
+    return next(event for event in launcher.events if condition(event))
+
+
+@pytest.fixture(scope="module")
+def sixty(tmp_path_factory):
+    """One run of 60 peers, and the simulator's of the same users."""
+    flags = "--peers", PEERS, "--cache", CACHE, "--neighbors", VOTERS, "--seed", SEED
+    more = "--hide-one", "--no-publish", "--interval", 0.35
+    with cluster(tmp_path_factory.mktemp("sixty"), *flags, *more) as launcher:
+        rounds = [next(launcher.events)]
+        while rounds[-1]["cycle"] < 45:
+            rounds.append(next(launcher.events))
+        paths = "status", "ratings", "neighbors", "recommendations?method=most-frequent"
+        answers = [
+            {key: value for path in paths for key, value in call(p["api"], f"/v1/{path}").items()}
+            for p in launcher.peers
+        ]
+    experiment = Experiment(Settings.of(cache=CACHE, neighbors=VOTERS))
+    simulation = Simulation(sample().first(PEERS), experiment, SEED)
+    cycles = [simulation.step() for _ in range(int(rounds[-1]["cycle"]) + 1)]
+    return SimpleNamespace(**locals())
+
+
+def test_each_user_is_a_process_with_only_their_training_ratings(sixty):
+    peers, train = sixty.launcher.peers, sixty.simulation.train
+    assert [peer["user"] for peer in peers] == train.users
+    assert len({peer["pid"] for peer in peers}) == PEERS
+    assert [answer["ratings"] for answer in sixty.answers] == list(map(train.ratings, range(PEERS)))
+
+
+def test_sixty_peers_that_must_evict_reach_the_central_answer(sixty):
+    central = sixty.simulation.central
+    numbers = {peer["id"]: number for number, peer in enumerate(sixty.launcher.peers)}
+    recalls, hits = [], []
+    for user, answer in enumerate(sixty.answers):
+        assert answer["cache"] == CACHE
+        recalls.append(central.recall(user, [numbers[n["id"]] for n in answer["neighbors"]]))
+        hits.append(central.is_hit(user, [item["item"] for item in answer["items"]]))
+    assert mean(recalls) >= 0.98
+    assert central.hit_rate() > 0.1
+    assert mean(hits) == pytest.approx(central.hit_rate(), abs=1.5 / PEERS)
+    first, last = sixty.rounds[0], sixty.rounds[-1]
+    assert first["recall"] < 0.8
+    assert last["recall"] == pytest.approx(mean(recalls), abs=0.02)
+    assert last["hit_rate"] == pytest.approx(mean(hits), abs=1.5 / PEERS)
+    assert last["central"]["hit_rate"] == central.hit_rate()
+
+
+def test_the_simulator_agrees_with_real_peers_in_recall_and_bytes(sixty):
+    rounds, cycles = sixty.rounds, sixty.cycles
+    for real in rounds:
+        # A real peer counts a cycle as it begins, and may be asked before the answer is in.
+        now = round(real["cycle"])
+        near = [0, *(cycle.recall for cycle in cycles)][max(0, now - 4) : now + 4]
+        assert min(near) - 0.03 <= real["recall"] <= max(near) + 0.03
+
+    settled, last = next(real for real in rounds if real["cycle"] >= 25), rounds[-1]
+    for start in ({"cycle": 0, "bytes_sent": 0}, settled):
+        real = (last["bytes_sent"] - start["bytes_sent"]) / (last["cycle"] - start["cycle"])
+        span = cycles[round(start["cycle"]) : round(last["cycle"])]
+        assert real == pytest.approx(mean(cycle.bytes_per_peer for cycle in span), rel=0.1)
+
+
+def test_a_killed_peer_is_survived_and_a_killed_launcher_leaves_nothing(tmp_path):
+    with cluster(tmp_path, *SMALL) as launcher:
+        processes = family(launcher)
+        assert {peer["pid"] for peer in launcher.peers} < {process.pid for process in processes}
+        os.kill(launcher.peers[0]["pid"], signal.SIGKILL)
+        until(launcher, lambda event: event["answering"] == 5)
+        launcher.kill()
+        wait_for(lambda: not any(map(is_alive, processes)))
+
+
+def test_a_cluster_resumes_with_its_edits_and_caches(tmp_path):
+    with cluster(tmp_path, *SMALL, "--neighbors", 3) as first:
+        until(first, lambda event: event["recall"] == 1 and event["editions"] == 6)
+        api = first.peers[2]["api"]
+        edits = dict.fromkeys(list(call(api, "/v1/ratings")["ratings"])[:3])
+        edited = call(api, "/v1/ratings", "PATCH", {"ratings": edits})
+        twice = swarmix("cluster", "--data", "sample", "--dir", tmp_path, check=False)
+        assert "already running" in twice.stderr
+        assert (tmp_path / "cluster.json").exists()
+        processes = family(first)
+    assert first.returncode == 0
+    assert not any(map(is_alive, processes))
+    assert not (tmp_path / "cluster.json").exists()
+
+    with cluster(tmp_path, "--interval", 3600) as second:  # too slow to learn anything anew
+        assert second.ready["resumed"]
+        assert [peer["id"] for peer in second.peers] == [peer["id"] for peer in first.peers]
+        api = second.peers[2]["api"]
+        assert call(api, "/v1/ratings") == edited
+        assert len(call(api, "/v1/neighbors")["neighbors"]) == 3
+        assert call(api, "/v1/recommendations")["items"][0]["title"]
+
+    other = tmp_path / "other.csv"
+    other.write_text("a,1,5\nb,1,4\n")
+    for flags, why in {
+        ("sample", "--neighbors", 4): "made with --neighbors 3",
+        ("sample", "--hide-one"): "made without --hide-one",
+        (other,): "made from other ratings",
+    }.items():
+        refused = swarmix("cluster", "--dir", tmp_path, "--data", *flags, check=False)
+        assert refused.returncode == 1
+        assert why in refused.stderr
+
+
+def test_a_plain_table_runs_to_a_given_cycle_and_sums_up(tmp_path):
+    table = tmp_path / "books.csv"
+    table.write_text("ann,Emma,5\nann,Dune,4\n../bo,Emma,4\n../bo,Kim,5\ncy,Kim,3\n")
+    flags = "--interval", 0.05, "--cycles", 15
+    done = swarmix("cluster", "--data", table, "--dir", tmp_path / "cluster", *flags)
+    assert done.stdout.splitlines()[-1].endswith("3 peers have recall 1.0000.")
+
+
+def test_a_cluster_too_large_for_memory_is_refused_with_the_figures(tmp_path):
+    table = tmp_path / "crowd.csv"
+    table.write_text("".join(f"{user},1,5\n" for user in range(300_000)))
+    refused = swarmix("cluster", "--data", table, "--dir", tmp_path / "cluster", check=False)
+    assert refused.returncode == 1
+    for words in ("300,000 peers need about", "GB are free", "Try --peers"):
+        assert words in refused.stderr
+    assert not (tmp_path / "cluster").exists()
