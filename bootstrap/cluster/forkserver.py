@@ -1,6 +1,6 @@
 """The process that peers are forked from, so that they share the memory of its imports.
 
-It has one thread, and never sees a rating. It takes orders on its standard input, and each peer
+It has one thread, and never sees the data set. It takes orders on its standard input, and each peer
 reports on one shared pipe. Two more pipes speak to all peers at once, by being closed.
 """
 
@@ -21,11 +21,16 @@ import msgspec
 import uvloop
 
 from peer.errors import SwarmixError
+from peer.gossip.address import LOCAL
+from peer.gossip.identity import Identity
+from peer.gossip.paper import make_node
+from peer.gossip.settings import Settings
+from peer.gossip.swarm import NONCE_BYTES, Swarm
+from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options
 
 GRACE_SECONDS = 10  # for a peer to store its cache, while all the others do the same
-_PLUG_BYTES = 300_000  # for each size of block
 _MAX_PROBLEM = 300  # a write of up to 512 bytes to a pipe is never interleaved with another
 
 
@@ -55,7 +60,7 @@ def main() -> None:
     pipes = Pipes(*map(int, sys.argv[1:]))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the peers
     decoder = msgspec.json.Decoder(Order)
-    _plugs = _plug_holes()
+    _rehearse()
     gc.freeze()  # or a peer's collector would write to, and so copy, every shared page
     for line in sys.stdin.buffer:
         order = decoder.decode(line)
@@ -68,11 +73,18 @@ def main() -> None:
         os.wait()  # with SIGCHLD ignored, this lasts until every peer has ended
 
 
-def _plug_holes() -> list[object]:
-    """Imports leave gaps all over the heap, and a peer would copy a page for each that it used."""
-    gc.collect()
-    small = [bytes(size) for size in range(15, 480, 16) for _ in range(_PLUG_BYTES // (size + 33))]
-    return [*small, *(object() for _ in range(20_000)), *(n + 0.5 for n in range(20_000))]
+def _rehearse() -> None:
+    """What libraries set up at first use is shared too, if that use comes before the fork."""
+    "localhost".encode("idna")
+    nodes = [make_node(Identity(bytes([n]) * 32), Settings(), random.Random(n)) for n in range(2)]
+    swarm = Swarm.named("rehearsal", b"")
+    for node in nodes:
+        node.share(Profile.of({"1": 5, "2": 4}), 1.0)
+    nodes[0].partners.befriend(["127.0.0.1:1"])
+    exchange = nodes[0].start(1.0)
+    while exchange and (request := exchange.request):
+        received = swarm.open(swarm.seal(request, bytes(NONCE_BYTES)))
+        nodes[0].resume(exchange, nodes[1].answer(received, LOCAL, 1.0), LOCAL, 1.0)
 
 
 def _be_peer(order: Order, pipes: Pipes) -> None:

@@ -22,6 +22,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
+    "UV_THREADPOOL_SIZE": "1",
     "MALLOC_ARENA_MAX": "1",  # glibc would give each of a peer's threads a heap of its own
 }
 
