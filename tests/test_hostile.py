@@ -301,6 +301,17 @@ def test_50000_ratings_reach_a_neighbour_under_a_memory_cap(peers):
     assert small.recommended("method=ridge")
 
 
+def test_large_bodies_that_break_off_are_freed_at_once(peers):
+    peer, size = peers(preexec_fn=capped), limits.MAX_MESSAGE_BYTES
+    almost = head(size) + sealed(Invite.decode(peer.invite).swarm) + bytes(size - 99)
+    process = psutil.Process(peer.process.pid)
+    before = process.memory_info().rss
+    for count in range(1, 13):
+        exchange(peer.address, almost, hang_up=True)
+        wait_for(lambda count=count: refusals(peer).get("truncated") == count)
+        assert process.memory_info().rss - before < listener.MAX_BUFFERED
+
+
 def test_callers_that_never_read_their_answers_cannot_fill_the_memory(peers):
     peer = peers(ratings={f"{n:x<200}": 5 for n in range(25_000)}, preexec_fn=capped)
     swarm, process = Invite.decode(peer.invite).swarm, psutil.Process(peer.process.pid)

@@ -124,6 +124,8 @@ def test_another_machine_cannot_make_a_peer_dial_its_own_loopback(pair):
         cycle = peer.status["cycle"]
         wait_for(lambda: peer.status["cycle"] > cycle + 10)
         assert private.heard == []
+    # Only the name got as far as an attempt: the number and port 0 were dropped on arrival.
+    assert b'{outcome="failed"} 1.0' in peer.request("GET", "/metrics").data
 
 
 def test_a_flooding_host_gets_only_its_share_and_a_large_profile_still_arrives(pair):

@@ -91,8 +91,11 @@ def test_two_dozen_containers_each_play_one_user_and_find_their_neighbours(compo
     assert answer["method"] == "most-frequent"
     assert len([item for item in answer["items"] if item["title"]]) == 10
     assert get(FIRST, "/v1/recommendations?method=community")["items"]
-    tops = {get(api, "/v1/recommendations")["items"][0]["item"] for api in apis}
-    assert len(tops) > 8, "everybody gets the same popularity list"
+
+    def favourites():
+        return {top["item"] for api in apis for top in get(api, "/v1/recommendations?n=1")["items"]}
+
+    wait_for(lambda: len(favourites()) > 8)  # rather than one popularity list for all
     logs = compose("logs").stdout
     assert "Traceback" not in logs
     assert "swarmix://" not in logs

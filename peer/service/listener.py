@@ -168,6 +168,8 @@ class Listener(web.Server):
                 if len(body) >= HEADER_BYTES:
                     self._peer.membership.swarm.check(bytes(body[:HEADER_BYTES]))
                 self._hold(request, len(body))
+            return bytes(body)
         except (OSError, HttpProcessingError, web.RequestPayloadError):
             raise RefusedError("truncated") from None
-        return bytes(body)
+        finally:
+            body.clear()  # aiohttp keeps a broken stream's error, and its traceback keeps this

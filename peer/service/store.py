@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from peer.errors import RefusedError, StorageError
-from peer.gossip.address import LOCAL
 from peer.gossip.entry import Entry, Item
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
@@ -46,9 +45,9 @@ class EntryRow(NamedTuple):
         return cls(e.item.heartbeat, e.born, _json(e.route), e.changed, retired, e.item.encoded)
 
     def entry(self) -> Entry:
-        entry = Entry(Item(self.heartbeat, self.profile), self.born, changed=bool(self.changed))
-        entry.follow(msgspec.json.decode(self.route, type=list[int]) or [LOCAL])
-        return entry
+        item = Item(self.heartbeat, self.profile)
+        route = msgspec.json.decode(self.route, type=tuple[int, ...])
+        return Entry(item, self.born, route=route, changed=bool(self.changed))
 
 
 class Store:
