@@ -16,7 +16,7 @@ def call(api, path, verb="GET", body=None, headers=None):
     data = body and json.dumps(body).encode()
     request = Request(f"http://{api}{path}", data, headers or {}, method=verb)
     with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
-        return json.load(response)
+        return response.read().decode() if path == "/metrics" else json.load(response)
 
 
 def _few_descriptors():

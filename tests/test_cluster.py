@@ -1,8 +1,10 @@
 import os
+import re
 import signal
 from statistics import mean
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from bootstrap.data.sample import sample
@@ -19,15 +21,24 @@ def until(launcher, condition):
     return next(event for event in launcher.events if condition(event))
 
 
+def traffic(launcher):
+    """Bytes sent and exchanges answered so far, over all peers."""
+    metrics = "".join(call(peer["api"], "/metrics") for peer in launcher.peers)
+    counters = r'direction="sent"} (\S+)', r'outcome="answered"} (\S+)'
+    return np.array([sum(map(float, re.findall(counter, metrics))) for counter in counters])
+
+
 @pytest.fixture(scope="module")
 def sixty(tmp_path_factory):
     """One run of 60 peers, and the simulator's of the same users."""
     flags = "--peers", PEERS, "--cache", CACHE, "--neighbors", VOTERS, "--seed", SEED
     more = "--hide-one", "--no-publish", "--interval", 0.35
     with cluster(tmp_path_factory.mktemp("sixty"), *flags, *more) as launcher:
-        rounds = [next(launcher.events)]
-        while rounds[-1]["cycle"] < 45:
-            rounds.append(next(launcher.events))
+        rounds, totals = [next(launcher.events)], []
+        for cycle in (20, 40):
+            while rounds[-1]["cycle"] < cycle:
+                rounds.append(next(launcher.events))
+            totals.append(traffic(launcher))
         paths = "status", "ratings", "neighbors", "recommendations?method=most-frequent"
         answers = [
             {key: value for path in paths for key, value in call(p["api"], f"/v1/{path}").items()}
@@ -35,12 +46,21 @@ def sixty(tmp_path_factory):
         ]
     experiment = Experiment(Settings.of(cache=CACHE, neighbors=VOTERS))
     simulation = Simulation(sample().first(PEERS), experiment, SEED)
-    cycles = [simulation.step() for _ in range(int(rounds[-1]["cycle"]) + 1)]
-    return SimpleNamespace(**locals())
+    cycles = [
+        simulation.step() for _ in range(round(max(totals[-1][1] / PEERS, rounds[-1]["cycle"])))
+    ]
+    return SimpleNamespace(
+        peers=launcher.peers,
+        rounds=rounds,
+        totals=totals,
+        answers=answers,
+        simulation=simulation,
+        cycles=cycles,
+    )
 
 
 def test_each_user_is_a_process_with_only_their_training_ratings(sixty):
-    peers, train = sixty.launcher.peers, sixty.simulation.train
+    peers, train = sixty.peers, sixty.simulation.train
     assert [peer["user"] for peer in peers] == train.users
     assert len({peer["pid"] for peer in peers}) == PEERS
     assert [answer["ratings"] for answer in sixty.answers] == list(map(train.ratings, range(PEERS)))
@@ -48,7 +68,7 @@ def test_each_user_is_a_process_with_only_their_training_ratings(sixty):
 
 def test_sixty_peers_that_must_evict_reach_the_central_answer(sixty):
     central = sixty.simulation.central
-    numbers = {peer["id"]: number for number, peer in enumerate(sixty.launcher.peers)}
+    numbers = {peer["id"]: number for number, peer in enumerate(sixty.peers)}
     recalls, hits = [], []
     for user, answer in enumerate(sixty.answers):
         assert answer["cache"] == CACHE
@@ -72,11 +92,11 @@ def test_the_simulator_agrees_with_real_peers_in_recall_and_bytes(sixty):
         near = [0, *(cycle.recall for cycle in cycles)][max(0, now - 4) : now + 4]
         assert min(near) - 0.03 <= real["recall"] <= max(near) + 0.03
 
-    settled, last = next(real for real in rounds if real["cycle"] >= 25), rounds[-1]
-    for start in ({"cycle": 0, "bytes_sent": 0}, settled):
-        real = (last["bytes_sent"] - start["bytes_sent"]) / (last["cycle"] - start["cycle"])
-        span = cycles[round(start["cycle"]) : round(last["cycle"])]
-        assert real == pytest.approx(mean(cycle.bytes_per_peer for cycle in span), rel=0.1)
+    settled, last = sixty.totals
+    for start in (np.zeros(2), settled):
+        sent, exchanges = last - start
+        simulated = mean(cycle.bytes_per_peer for cycle in cycles[round(start[1] / PEERS) :])
+        assert sent / exchanges == pytest.approx(simulated, rel=0.1)
 
 
 def test_a_killed_peer_is_survived_and_a_killed_launcher_leaves_nothing(tmp_path):

@@ -9,9 +9,9 @@ from joblib import cpu_count
 from bootstrap.data.dataset import Dataset
 from peer.errors import InputError
 
-SHORTEST_INTERVAL = 0.25
+_SHORTEST_INTERVAL = 0.2
 # A core's time for one early exchange, both ends and the watcher's share included.
-_EXCHANGE_SECONDS = 0.008
+_EXCHANGE_SECONDS = 0.01
 
 _PEER_BYTES = 14e6
 _TITLE_BYTES = 300
@@ -20,7 +20,7 @@ _CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 
 
 def usual_interval(peers: int) -> float:
-    return max(SHORTEST_INTERVAL, round(_EXCHANGE_SECONDS * peers / float(cpu_count()), 2))
+    return max(_SHORTEST_INTERVAL, round(_EXCHANGE_SECONDS * peers / float(cpu_count()), 2))
 
 
 def check_memory(data: Dataset, cache: int) -> None:
