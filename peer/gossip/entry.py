@@ -1,6 +1,5 @@
 """The Swarmix item, which its owner signs, and the cache entry that a holder wraps around it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
@@ -76,24 +75,18 @@ class Entry:
     item: Item
     born: float  # the holder's clock, less the age that the item came with
     similarity: float = 0.0
-    origin: int = LOCAL  # the host that the owner was seen at, first or second hand
-    via: int = LOCAL  # the host that handed it over
+    # The hosts that it came through, the owner's first; none if it never left this machine.
+    # A liar can add some before its own, but not drop it.
+    route: tuple[int, ...] = ()
     load: int = 0  # the owner's incoming exchanges per ten cycles, when last heard
     met: int | None = None  # the cycle of the last exchange with the owner
     holds_us: bool = False  # as of that exchange
     surplus: bool = False  # beyond its host's share, so it holds a slot only while that is free
     changed: bool = False  # it replaced another profile, which others may still hold
-    relays: tuple[int, ...] = ()  # the hosts between `origin` and `via`
 
     @property
-    def route(self) -> tuple[int, ...]:
-        """The hosts that it came through. A liar can add some before its own, but not drop it."""
-        if self.origin == self.via and not self.relays:
-            return () if self.via == LOCAL else (self.via,)
-        return (self.origin, *self.relays, self.via)
-
-    def follow(self, route: Sequence[int]) -> None:
-        self.origin, self.relays, self.via = route[0], tuple(route[1:-1]), route[-1]
+    def origin(self) -> int:
+        return self.route[0] if self.route else LOCAL
 
     @property
     def dialable(self) -> bool:

@@ -238,7 +238,7 @@ class Node:
         met = held if held and (dialled or held.origin == host) else None
         if met:
             met.met, met.load = self.cycle, message.load
-            met.follow([host])
+            met.route = self.swarmix.extend((), host)
         return Heard(sent or (held.item if held else None), met, swap)
 
     def _is_forgotten(self, item: Item) -> bool:

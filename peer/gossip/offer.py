@@ -10,7 +10,9 @@ from peer.gossip.entry import Entry, Item
 from peer.gossip.swarmix import Swarmix
 from peer.gossip.wire import MAX_PARCELS, MAX_ROUTE, Parcel, Want
 
-BATCH = 3  # for each 60 slots: the best few teach the most, and the rest would soon be evicted
+# Entries a message, for each 60 slots. The best few teach the most, and the rest would soon be
+# evicted. An answer has more, because the caller chose whom to ask.
+ANSWERED, PUSHED = 3, 1
 RUMORS_SENT = 2
 BUDGET = limits.MIB
 
@@ -42,7 +44,7 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     scores = swarmix.similarity(partner.profile, index.stack)
     passing = (lacking if want.bar is None else lacking & (scores > want.bar)).nonzero()[0].tolist()
     passing.sort(key=scores.__getitem__, reverse=True)
-    batch = max(BATCH, BATCH * swarmix.size // 60)
+    batch = (ANSWERED if first else PUSHED) * max(1, swarmix.size // 60)
     fit = (index.entries[place] for place in passing)
     chosen = list(islice((entry for entry in fit if _may_spread(entry, now)), batch))
     holds_us = not lacking[0] or own in chosen

@@ -29,7 +29,7 @@ class PaperSwarmix(Swarmix):
     def quota(self, settings: Settings) -> int:
         return settings.cache
 
-    def extend(self, route: Iterable[int], host: int) -> list[int]:
+    def extend(self, route: Iterable[int], host: int) -> tuple[int, ...]:
         """With no quota to keep, relays would only add to the paper's bytes."""
         return super().extend(route, host)[:1]
 

@@ -11,6 +11,7 @@ from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
 
 EXPLORE = 0.1  # the share of cycles spent on a random contact
+SETTLING = 20  # cycles at the start, in which similar strangers teach more than contacts do
 LATELY = 30  # cycles
 FAIR_LOAD = 15  # incoming exchanges per ten cycles, above which a peer is often skipped
 MAX_BACKOFF = 512  # cycles
@@ -85,7 +86,7 @@ class Partners:
         return None
 
     def _gossip_partner(self, cycle: int) -> Partner | None:
-        if self._rng.random() < EXPLORE and (contact := self._contact(cycle)):
+        if cycle > SETTLING and self._rng.random() < EXPLORE and (contact := self._contact(cycle)):
             return contact
         cache = self._swarmix.cache.values()
         # A stranger's cache holds the most news, and the most similar stranger's the best.

@@ -96,8 +96,7 @@ class Swarmix(Gep3[bytes, Entry]):
             item = self._read(heartbeat, encoded)
             twin = newest.get(item.id)
             if not twin or (item.timestamp, item.whole) > (twin.item.timestamp, twin.item.whole):
-                newest[item.id] = entry = Entry(item, now - age, load=load)
-                entry.follow(self.extend(route, host))
+                newest[item.id] = Entry(item, now - age, 0.0, self.extend(route, host), load)
         for entry in newest.values():
             held = None if entry.item.whole else self.known(entry.item.id)
             if held and held.item.profile_hash == entry.item.profile_hash:  # a lone heartbeat
@@ -105,9 +104,10 @@ class Swarmix(Gep3[bytes, Entry]):
                 entry.item.profile = held.item.profile
         return list(newest.values())
 
-    def extend(self, route: Iterable[int], host: int) -> list[int]:
+    def extend(self, route: Iterable[int], host: int) -> tuple[int, ...]:
         """The route with its sender. Nobody elsewhere can claim this machine for it."""
-        return [*dict.fromkeys(hop for hop in route if hop not in (LOCAL, host)), host]
+        before = [hop for hop in dict.fromkeys(route) if hop not in (LOCAL, host)]
+        return (*before, host) if before or host != LOCAL else ()
 
     def is_news(self, entry: Entry) -> bool:
         owner, timestamp = entry.item.id, entry.item.timestamp
@@ -168,7 +168,7 @@ class Swarmix(Gep3[bytes, Entry]):
             # Or whoever brought the update could push a neighbour out, by its age or its route.
             entry.born = max(entry.born, old.born)
             if old.item.rated:
-                entry.follow(old.route or [LOCAL])
+                entry.route = old.route
         fresh = entry.item.withdrawn and not (old and old.item.withdrawn)
         if fresh and len(self.rumors) < MAX_RUMORS:
             self.rumors[owner] = RUMOR_TELLINGS
