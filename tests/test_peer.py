@@ -172,3 +172,11 @@ def test_a_bad_option_gets_one_line(tmp_path, flags, words):
     usual = ["--dir", tmp_path, "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0"]
     [line] = swarmix("run", *usual, *flags, check=False).stderr.splitlines()
     assert words in line
+
+
+def test_a_peer_that_can_dial_nobody_leaves_once_a_friend_has_called(peers):
+    leaver = peers(ratings={"gone": 5})
+    friend = peers(leaver, "--advertise", "127.0.0.1:1", ratings={"a": 5})
+    wait_for(lambda: friend.recommended() and leaver.recommended())
+    wait_for(lambda: leaver.call("POST", "/v1/leave")["left"])
+    wait_for(lambda: friend.recommended() == [])

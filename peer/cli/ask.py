@@ -170,7 +170,7 @@ def leave(client: Client, as_json: bool) -> None:
     if not answer["left"]:
         raise InputError(
             "No other peer answered, so nobody has your withdrawal yet. The peer now shares nothing"
-            " and keeps trying: run `swarmix leave` again when `swarmix status` says connected."
+            " and keeps trying: run `swarmix leave` again once a friend has been online."
         )
     if not as_json:
-        say(f"Left the swarm. Peers that are passing your withdrawal on: {answer['told']}.")
+        say(f"Left the swarm. Exchanges that passed your withdrawal on: {answer['told']}.")

@@ -70,8 +70,7 @@ async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
             await _greet(api, Home(folder), options)
         await api.stopped.wait()
     # All is stored and closed. A thread that is still resolving a name must not delay the exit.
-    signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-    signal.setitimer(signal.ITIMER_REAL, 0.5)
+    os._exit(0)
 
 
 async def _greet(api: "Api", home: Home, options: "Options") -> None:

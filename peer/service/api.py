@@ -35,6 +35,7 @@ class Api:
         self.token = token
         self.stopped = asyncio.Event()  # set when the peer has left, and should be shut down
         self.gossiper = gossiper
+        self._callers: int | None = None  # incoming exchanges before the withdrawal
 
     # Advice
 
@@ -234,17 +235,18 @@ class Api:
     async def leave(self) -> schema.Left:
         """Withdraw the profile, forget the swarm and stop. The owner's ratings stay."""
         peer, node = self.peer, self.peer.node
-        known = bool(node.swarmix.cache or node.partners.answered or node.incoming)
         before = peer.owner.preferences
         await self.patch_preferences(schema.PreferencesPatch(share="none"))
-        told = 0
-        for _ in range(3):
-            told = told or await self.gossiper.spread(FAREWELLS, seconds=3)
-        if known and not told:
+        if before.share == "all" or self._callers is None:
+            self._callers = node.incoming
+        # Friends behind NAT hear of it only when they call.
+        told = await self.gossiper.spread(FAREWELLS, seconds=16) or node.incoming - self._callers
+        known = node.swarmix.cache or node.partners.answered or node.incoming
+        if known and node.own.item.withdrawn and told <= 0:
             return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
         peer.farewell = before
         self.stopped.set()
-        return schema.Left(True, told)
+        return schema.Left(True, max(told, 0))
 
 
 def _marked(owner: Owner, known: Described) -> schema.Marked:

@@ -74,7 +74,7 @@ class Gossiper:
             return None
         address = exchange.partner.address
         if address not in self._under_way:
-            self._under_way[address] = asyncio.create_task(self._exchange(exchange))
+            self._under_way[address] = asyncio.create_task(self._exchange(exchange), name=address)
         return self._under_way[address]
 
     async def _exchange(self, exchange: Exchange) -> bool:
@@ -104,7 +104,10 @@ class Gossiper:
         return not problem
 
     async def spread(self, rounds: int, seconds: float) -> int:
-        """Make some exchanges right now, and count those that were answered in time."""
-        started = {task for _ in range(rounds) if (task := self.cycle())}
-        done, _ = await asyncio.wait(started, timeout=seconds) if started else (set(), set())
-        return sum(not task.cancelled() and task.result() for task in done)
+        """Make some exchanges right now, and count the peers that answered in time."""
+        earlier, answered = set(self._under_way.values()), set()
+        for _ in range(rounds):
+            if (task := self.cycle()) and task not in earlier:
+                done, _ = await asyncio.wait([task], timeout=seconds / rounds)
+                answered |= {task.get_name() for task in done if task.result()}
+        return len(answered)
