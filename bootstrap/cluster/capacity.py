@@ -13,7 +13,7 @@ _SHORTEST_INTERVAL = 0.2
 # A core's time for one early exchange, both ends and the watcher's share included.
 _EXCHANGE_SECONDS = 0.01
 
-_PEER_BYTES = 14e6
+_PEER_BYTES = 15e6
 _TITLE_BYTES = 300
 _RATING_BYTES = 40  # in a cache
 _CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"

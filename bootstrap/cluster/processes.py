@@ -24,6 +24,7 @@ _ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "UV_THREADPOOL_SIZE": "1",
     "MALLOC_ARENA_MAX": "1",  # glibc would give each of a peer's threads a heap of its own
+    "MALLOC_MMAP_THRESHOLD_": "32768",  # and would keep what reading an edition briefly needs
 }
 
 
