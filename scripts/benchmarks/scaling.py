@@ -1,0 +1,122 @@
+"""Time, memory and the event loop's longest stall, at the usual sizes and at ten times each."""
+
+import asyncio
+import json
+import sys
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import uvloop
+
+from benchmarks.common import ANY, Row, at_most, process, ratio
+from bootstrap.data.dataset import Dataset
+from bootstrap.data.load import load
+from bootstrap.publishing import content_of
+from peer.gossip.entry import Entry, Item
+from peer.gossip.identity import Identity
+from peer.profile import Described, Profile
+from peer.recommend.methods import METHODS
+from peer.service import schema
+from peer.service.daemon import serve
+from peer.service.options import Options
+
+USUAL = {"profiles": 500, "catalog": 10_000, "cache": 60}
+
+
+def _ratings(rng: np.random.Generator, size: int, catalog: int) -> dict[str, float]:
+    popularity = 1 / np.arange(20, catalog + 20)
+    items = rng.choice(catalog, size, replace=False, p=popularity / popularity.sum()) + 1
+    return dict(
+        zip(map(str, items.tolist()), (rng.integers(1, 11, size) / 2).tolist(), strict=True)
+    )
+
+
+async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dict[str, float]:
+    """A founder publishes and rates; a friend fetches it all; the founder asks in every way."""
+    rng, stalls = np.random.default_rng(7), [0.0]
+    crowd = [Profile.of(_ratings(rng, profiles, catalog)).encode() for _ in range(cache)]
+    items = [Item.sign(Identity(rng.bytes(32)), 1, "", encoded) for encoded in crowd]
+    own = _ratings(rng, profiles, catalog)
+    edition = (folder / f"edition-{catalog}").read_bytes()
+
+    async def watch() -> None:
+        while True:
+            before = time.perf_counter()
+            await asyncio.sleep(0.001)
+            stalls.append(time.perf_counter() - before)
+
+    options = Options(listen=ANY, api=ANY, cache=cache, interval=0.02)
+    memory, began = psutil.Process().memory_info().rss, time.process_time()
+    name = f"{profiles}-{catalog}-{cache}"
+    async with serve(folder / name, options) as api:
+        joining = Options(buddies=((await api.invite()).invite,), interval=3600).over(options)
+        async with serve(folder / f"{name}-friend", joining) as friend:
+            watcher = asyncio.create_task(watch())
+            await api.publish(edition)
+            await api.patch_ratings(schema.RatingsPatch(dict(own)))
+            for at in range(0, cache, 3):
+                entries = [Entry(item, time.time()) for item in items[at : at + 3]]
+                api.peer.node.swarmix.pull(entries, time.time())
+                await asyncio.sleep(0.002)
+            while not friend.peer.edition or len(friend.peer.node.swarmix.cache) < cache:
+                await asyncio.sleep(0.01)
+            for change in range(10):
+                await api.rate("1", schema.Rating(1 + change % 2))
+                for method in METHODS:
+                    await api.recommendations(schema.RecommendationQuery(method=method))
+                await api.prediction("2")
+                await api.search(schema.SearchQuery("film 12"))
+            await api.export()
+            watcher.cancel()
+            grown = psutil.Process().memory_info().rss - memory
+            return {"s": time.process_time() - began, "MB": grown / 1e6, "stall": max(stalls)}
+
+
+def reading(path: str) -> dict[str, float]:
+    import resource
+
+    unit = 1e6 if sys.platform == "darwin" else 1e3
+    memory, began = psutil.Process().memory_info().rss / 1e6, time.perf_counter()
+    load(path)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    return {"s": time.perf_counter() - began, "MB": peak - memory}
+
+
+async def _apart(*arguments: Any) -> dict[str, float]:
+    command = sys.executable, "-m", "benchmarks.scaling", *map(str, arguments)
+    async with process("env", "OPENBLAS_NUM_THREADS=1", *command) as started:
+        return started.said
+
+
+async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
+    rng = np.random.default_rng(8)
+    for size in (USUAL["catalog"], 10 * USUAL["catalog"]):
+        titles = [Described(str(n), f"Film {n} ({1920 + n % 100})") for n in range(1, size + 1)]
+        ratings = {str(user): _ratings(rng, size // 60, size) for user in range(600)}
+        content = content_of(Dataset.from_ratings("generated", ratings, titles))
+        (folder / f"edition-{size}").write_bytes(content.encode())
+    usual = await _apart(folder, *USUAL.values())
+    for name, size in USUAL.items():
+        large = await _apart(folder, *(USUAL | {name: 10 * size}).values())
+        for unit in ("s", "MB"):
+            yield ratio(f"{name} at {10 * size:,}", large[unit], usual[unit], unit, "≤", 12)
+        yield at_most(f"{name} at {10 * size:,}, longest stall", large["stall"] * 1e3, 50, "ms")
+
+    lines = (data / "ml-1m" / "ratings.dat").read_text().splitlines()
+    with (folder / "tenfold.dat").open("w") as file:
+        for copy in range(1, 11):
+            file.write("".join(f"{copy}000{line}\n" for line in lines))
+    usual, large = await _apart(data / "ml-1m"), await _apart(folder / "tenfold.dat")
+    yield at_most("Reading MovieLens 1M", usual["s"], 1, "s")
+    for unit in ("s", "MB"):
+        yield ratio("A data set of 10 million rows", large[unit], usual[unit], unit, "≤", 12)
+
+
+if __name__ == "__main__":
+    place, *sizes = sys.argv[1:]
+    result = uvloop.run(scenario(Path(place), *map(int, sizes))) if sizes else reading(place)
+    print(json.dumps(result), flush=True)
