@@ -11,6 +11,7 @@ import click
 from peer.cli.client import dir_flag
 from peer.cli.options import dir_option, option, protocol_options
 from peer.cli.output import emit_json, json_option, say
+from peer.service import process
 from peer.service.home import Home
 
 if TYPE_CHECKING:
@@ -37,8 +38,7 @@ def run(
 
     The peer remembers every option but --no-auth, so a restart needs none.
     """
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ.setdefault(variable, "1")  # a peer's matrices are too small to share out
+    process.limit_blas()
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # until there is something to close
     import logging
 
@@ -57,6 +57,7 @@ async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
 
     from peer.service.daemon import serve
 
+    process.favour_the_loop()
     async with serve(folder, options) as api:
         for stop in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(stop, api.stopped.set)

@@ -2,8 +2,8 @@
 
 from hashlib import blake2b
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from nacl.exceptions import CryptoError
+from nacl.signing import SigningKey, VerifyKey
 
 SIGNATURE_BYTES = 64
 
@@ -14,20 +14,18 @@ def fingerprint(data: bytes) -> bytes:
 
 class Identity:
     def __init__(self, secret: bytes) -> None:
-        self._private = Ed25519PrivateKey.from_private_bytes(secret)
-        self.key = self._private.public_key().public_bytes_raw()
+        self._private = SigningKey(secret)
+        self.key = bytes(self._private.verify_key)
         self.id = fingerprint(self.key)
 
     def sign(self, purpose: bytes, body: bytes) -> bytes:
         """The body behind its signature. The purpose keeps one kind from passing as another."""
-        return self._private.sign(purpose + body) + body
+        return self._private.sign(purpose + body).signature + body
 
 
 def is_signed(signed: bytes, purpose: bytes, key: bytes) -> bool:
     try:
-        Ed25519PublicKey.from_public_bytes(key).verify(
-            signed[:SIGNATURE_BYTES], purpose + signed[SIGNATURE_BYTES:]
-        )
-    except InvalidSignature:
+        VerifyKey(key).verify(purpose + signed[SIGNATURE_BYTES:], signed[:SIGNATURE_BYTES])
+    except CryptoError:
         return False
     return True

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from msgspec import Meta
+from nacl.bindings import crypto_aead_chacha20poly1305_ietf_decrypt as decrypt
+from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
+from nacl.exceptions import CryptoError
 
 from peer.errors import InputError, RefusedError
 from peer.gossip import wire
@@ -36,16 +37,12 @@ class Swarm:
         return cls(hashlib.sha256(b"swarmix open " + name.encode()).digest(), founder)
 
     @cached_property
-    def _cipher(self) -> ChaCha20Poly1305:
-        return ChaCha20Poly1305(self.key)
-
-    @cached_property
     def _header(self) -> bytes:
         return bytes([VERSION]) + fingerprint(b"swarmix tag" + self.key)[:4]
 
     def seal(self, message: wire.Message, nonce: bytes, answering: bytes = b"") -> bytes:
         """An answer is bound to its request's nonce, so that it fits no other."""
-        sealed = self._cipher.encrypt(nonce, wire.encode(message), self._header + answering)
+        sealed = encrypt(wire.encode(message), self._header + answering, nonce, self.key)
         return self._header + nonce + sealed
 
     def check(self, envelope: bytes) -> None:
@@ -61,10 +58,10 @@ class Swarm:
         self.check(envelope)
         if len(envelope) < ENVELOPE_BYTES:
             raise RefusedError("malformed")
-        sealed = memoryview(envelope)[HEADER_BYTES + NONCE_BYTES :]
+        sealed = envelope[HEADER_BYTES + NONCE_BYTES :]
         try:
-            data = self._cipher.decrypt(nonce_of(envelope), sealed, self._header + answering)
-        except InvalidTag as error:
+            data = decrypt(sealed, self._header + answering, nonce_of(envelope), self.key)
+        except CryptoError as error:
             raise RefusedError("unauthentic") from error
         return wire.decode(data, wire.Message)
 

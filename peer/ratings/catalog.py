@@ -12,7 +12,7 @@ from peer.profile import Described
 from peer.ratings import identity
 from peer.ratings.index import Match, MatchIndex, SearchIndex
 
-_DECODER = msgspec.msgpack.Decoder(list[Described])
+_LIST, _ITEM = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Described)
 _REMEMBERED_MATCHES = 1 << 15
 _EXAMPLES = 3
 
@@ -31,16 +31,18 @@ class Catalog:
     @classmethod
     def decode(cls, data: bytes) -> Self:
         try:
-            items = _DECODER.decode(data)
+            items = _LIST.decode(data)
+            catalog = cls(map(_ITEM.decode, items))  # one by one, so that other threads can run
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise RefusedError("malformed") from error
-        catalog = cls(items)
         if len(catalog) != len(items):
             raise RefusedError("malformed")
         return catalog
 
     def encode(self) -> bytes:
-        return msgspec.msgpack.encode(list(self))
+        return msgspec.msgpack.encode(
+            [msgspec.Raw(msgspec.msgpack.encode(known)) for known in self]
+        )
 
     def __len__(self) -> int:
         return len(self._packed)

@@ -10,10 +10,9 @@ from peer.errors import InputError, NotFoundError, RefusedError
 from peer.gossip.swarm import Invite
 from peer.profile import Described
 from peer.ratings import identity, matching
-from peer.ratings.export import export
-from peer.ratings.imports import Report, plan_import
 from peer.ratings.marks import Changes, State
 from peer.ratings.owner import Owner, Preferences
+from peer.ratings.report import Report
 from peer.service import membership, schema
 from peer.service.advice import Advice
 from peer.service.edition import Content
@@ -154,6 +153,8 @@ class Api:
 
     async def import_file(self, query: schema.ImportQuery, body: bytes) -> Report:
         """Import from Letterboxd, IMDb, MovieLens, Trakt, Goodreads, Swarmix or a plain table."""
+        from peer.ratings.imports import plan_import  # seldom needed, so not kept in memory
+
         reports = []
         try:
             low, high = map(float, query.scale.split(":")) if query.scale else (0, 0)
@@ -172,6 +173,8 @@ class Api:
 
     async def export(self) -> bytes:
         """Everything that the owner entered, as a CSV that import restores."""
+        from peer.ratings.export import export
+
         owner = self.peer.owner
         return await asyncio.to_thread(export, owner.marks, owner.visits, owner.catalog)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from random import Random
 
 from peer.errors import InputError, RefusedError
@@ -39,13 +38,12 @@ class Gossiper:
                 # Jitter keeps peers that started together from staying in step.
                 due = began + self.interval * self._jitter.uniform(0.9, 1.1)
                 if exchange := self.cycle():
-                    await asyncio.wait([exchange], timeout=due - began)
-                if self._is_hurried() and began + HURRIED_INTERVAL < due:
-                    due = began + HURRIED_INTERVAL
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(due):
-                        await peer.stirred.wait()
-                        await asyncio.sleep(began + HURRIED_INTERVAL - loop.time())
+                    exchange.add_done_callback(self._hurry_on)
+                alarm = loop.call_at(due, peer.stirred.set)
+                await peer.stirred.wait()
+                alarm.cancel()
+                if (rest := min(due, began + HURRIED_INTERVAL) - loop.time()) > 0.001:
+                    await asyncio.sleep(rest)
         finally:
             for task in self._under_way.values():
                 task.cancel()
@@ -57,12 +55,11 @@ class Gossiper:
         silent = node.cycle - self._heard[0] >= CUT_OFF_AFTER and node.incoming == self._heard[1]
         return silent and (self.failures >= CUT_OFF_AFTER or not node.partners.answered)
 
-    def _is_hurried(self) -> bool:
+    def _hurry_on(self, _: object) -> None:
         """A newcomer also tries the invite's other addresses at once, if the first is silent."""
         node = self._peer.node
-        return node.hurried or (
-            not node.outgoing and 0 < self.failures < len(node.partners.buddies)
-        )
+        if node.hurried or (not node.outgoing and 0 < self.failures < len(node.partners.buddies)):
+            self._peer.stirred.set()
 
     def cycle(self) -> asyncio.Task[bool] | None:
         """Start an exchange, if there is anyone to dial. Its result is whether they answered."""

@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from peer.errors import InputError, StorageError
 
 
@@ -22,7 +20,11 @@ class Running(NamedTuple):
 class Home:
     def __init__(self, folder: Path | str | None = None) -> None:
         self.is_default = folder is None
-        self.folder = Path(folder or platformdirs.user_data_dir("swarmix")).expanduser().absolute()
+        if folder is None:
+            import platformdirs  # a megabyte and some milliseconds that most starts can save
+
+            folder = platformdirs.user_data_dir("swarmix")
+        self.folder = Path(folder).expanduser().absolute()
         self.database = self.folder / "swarmix.db"
         self.token_file = self.folder / "token"
         self._note = self.folder / "running.json"

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from peer.recommend.methods import METHODS
 from peer.service import schema
 from peer.service.daemon import serve
 from peer.service.options import Options
+from peer.service.process import favour_the_loop
 
 USUAL = {"profiles": 500, "catalog": 10_000, "cache": 60}
 
@@ -49,6 +51,7 @@ async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dic
             await asyncio.sleep(0.001)
             stalls.append(time.perf_counter() - before)
 
+    favour_the_loop()  # as `swarmix run` does
     options = Options(listen=ANY, api=ANY, cache=cache, interval=0.02)
     memory, began = psutil.Process().memory_info().rss, time.process_time()
     name = f"{profiles}-{catalog}-{cache}"
@@ -77,13 +80,14 @@ async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dic
 
 
 def reading(path: str) -> dict[str, float]:
-    import resource
-
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    memory, began = psutil.Process().memory_info().rss / 1e6, time.perf_counter()
-    load(path)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-    return {"s": time.perf_counter() - began, "MB": peak - memory}
+    memory, began = psutil.Process().memory_info, time.perf_counter()
+    sizes = [memory().rss]
+    with ThreadPoolExecutor(1) as thread:
+        loading = thread.submit(load, path)
+        while wait([loading], timeout=0.01).not_done:
+            sizes.append(memory().rss)
+        loading.result()
+    return {"s": time.perf_counter() - began, "MB": (max(sizes) - sizes[0]) / 1e6}
 
 
 async def _apart(*arguments: Any) -> dict[str, float]:

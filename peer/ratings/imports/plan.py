@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from peer import limits
@@ -12,39 +11,14 @@ from peer.errors import InputError
 from peer.ratings import identity
 from peer.ratings.catalog import Catalog
 from peer.ratings.imports import formats
-from peer.ratings.imports.sheet import Reading, Skipped
+from peer.ratings.imports.sheet import Reading
 from peer.ratings.index import Evidence, Match
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
 from peer.ratings.matching import changes_between, combined, free_id, moved, rematch
+from peer.ratings.report import Ambiguous, Candidate, Report
 
 _MAX_NAMESAKES = 8  # items remembered for one alias, so that time stays linear
-
-
-class Candidate(msgspec.Struct):
-    item: str
-    title: str
-
-
-class Ambiguous(msgspec.Struct):
-    item: str
-    title: str
-    candidates: list[Candidate]
-
-
-class Report(msgspec.Struct):
-    """Each item of the file counts as matched, outside or ambiguous."""
-
-    format: str
-    matched: int
-    outside: int
-    ambiguous: int
-    seen: int  # how many of the items came with no rating
-    changed: int
-    visits: int
-    outside_titles: list[str]
-    ambiguous_rows: list[Ambiguous]
-    skipped: list[Skipped]
 
 
 class Plan(NamedTuple):

@@ -12,6 +12,7 @@ from peer.errors import InputError
 from peer.profile import Described
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark
+from peer.ratings.report import Skipped
 from peer.ratings.tables import Row, heading, number
 
 T = TypeVar("T")
@@ -47,12 +48,6 @@ class Sheet(NamedTuple):
 
     def error(self, line: int, fault: object) -> InputError:
         return InputError(f"{self.name}, line {line}: {fault}")
-
-
-class Skipped(msgspec.Struct):
-    line: int
-    title: str
-    reason: str
 
 
 @dataclass

@@ -1,0 +1,18 @@
+"""Settings for a process whose only job is a peer. A program that embeds one has its own."""
+
+import gc
+import os
+import sys
+
+
+def limit_blas() -> None:
+    """A peer's matrices are too small to share among threads. Call this before numpy loads."""
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+def favour_the_loop() -> None:
+    """Keep long work in a thread from stalling gossip. Call this after the imports."""
+    sys.setswitchinterval(0.0005)  # the loop waits this long each time that it wants the GIL back
+    gc.freeze()  # a full collection stops every thread, so make them small
+    gc.set_threshold(2000, 10, 100)  # and rare
