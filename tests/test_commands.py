@@ -83,10 +83,8 @@ def test_an_export_restores_everything_and_its_numbers_mislead_no_other_swarm(
     fresh = peers()
     fresh.command("import", tmp_path / "backup.csv")
 
-    def marks(peer):
-        return sorted(peer.get("/v1/marks")["marks"], key=lambda mark: mark["item"])
-
-    assert marks(fresh) == marks(films)
+    assert fresh.status["ratings"] == 11  # both files have Dune
+    assert fresh.command("export").stdout == (tmp_path / "backup.csv").read_text()
     assert "1" in [item["item"] for item in films.get("/v1/shared")["items"]]
     assert not any(item["item"].isdigit() for item in fresh.get("/v1/shared")["items"])
 

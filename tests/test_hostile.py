@@ -14,6 +14,7 @@ from contextlib import ExitStack, aclosing, contextmanager, suppress
 
 import psutil
 import pytest
+from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
 
 from peer import limits
 from peer.errors import RefusedError
@@ -57,7 +58,7 @@ def sealed(swarm, message=HELLO):
 
 def sealed_bytes(swarm, plain):
     header, nonce = sealed(swarm)[:HEADER_BYTES], secrets.token_bytes(NONCE_BYTES)
-    return header + nonce + swarm._cipher.encrypt(nonce, plain, header)
+    return header + nonce + encrypt(plain, header, nonce, swarm.key)
 
 
 def exchange(address, data, *, hang_up=False, source=None):

@@ -34,7 +34,6 @@ async def converse(folder, monkeypatch, share, secret):
     """A daemon's every message to a simulated swarm, and its recommendations after them."""
     monkeypatch.setattr(time, "time", lambda: EPOCH)
     monkeypatch.setattr(daemon, "Random", lambda: Random(1))
-    monkeypatch.setattr(daemon.Gossiper, "run", lambda self: self._dialler.aclose())
     facts = {"secret": bytes(32), "membership": Membership(SWARM, [])}
     monkeypatch.setattr(daemon, "first_facts", lambda: facts)
     network = Network(SAMPLE.profiles()[1:], Settings(cache=12, neighbors=6), seed=1)
@@ -42,8 +41,8 @@ async def converse(folder, monkeypatch, share, secret):
     by_address = {node.address: node for node in network.nodes}
     anywhere = {"listen": "127.0.0.1:0", "api": "127.0.0.1:0", "advertise": "10.9.9.9:7470"}
     options = Options(**anywhere, cache=12, neighbors=6, share=share)
-    sent = []
-    async with daemon.serve(folder, options) as api:
+    sent = []  # the gate stays shut, so the test makes every exchange itself
+    async with daemon.serve(folder, options, gate=asyncio.Event()) as api:
         node = api.peer.node
         node.partners.befriend([network.nodes[0].address])
         await api.patch_ratings(schema.RatingsPatch(PUBLIC))

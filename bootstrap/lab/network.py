@@ -90,7 +90,7 @@ class Network:
             node.swarmix.similarity = self._table
         node.share(profile, self.now)
         if buddy is not None:
-            node.partners.befriend([self.nodes[buddy].address])
+            node.partners.befriend(self.nodes[buddy].doors())  # as from its invite
         return node
 
     def _item(self, heartbeat: bytes, encoded: bytes | None) -> Item:

@@ -46,6 +46,10 @@ def is_loopback(host: str) -> bool:
     return ip.is_loopback if ip else host.lower() == "localhost"
 
 
+def is_local(address: str) -> bool:
+    return is_loopback(Address.parse(address).host)
+
+
 def is_wildcard(host: str) -> bool:
     ip = as_ip(host)
     return bool(ip and ip.is_unspecified)

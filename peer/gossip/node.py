@@ -14,6 +14,7 @@ from typing import NamedTuple
 from peer import limits
 from peer.errors import InputError, RefusedError
 from peer.gossip import offer
+from peer.gossip.address import is_local
 from peer.gossip.anti_entropy import AntiEntropy
 from peer.gossip.entry import DAY, Entry, Item
 from peer.gossip.identity import Identity
@@ -30,6 +31,7 @@ HEARTBEAT = DAY
 UNDIALLED = 40  # exchanges of our own with none in return, after which we must be behind NAT
 UNDIALLED_AGAIN = 400  # the same, at an address that has been reached before
 PROBE_EVERY = 8
+DOORS = 4
 SWEEP = 600.0  # seconds between looks for expired entries
 
 
@@ -116,6 +118,15 @@ class Node:
     def behind_nat(self) -> bool:
         return self._undialled >= (UNDIALLED_AGAIN if self.incoming else UNDIALLED)
 
+    def doors(self) -> list[str]:
+        """For an invite: where a newcomer is likeliest to get an answer."""
+        others = [partner.address for partner in reversed(self.partners.answered)]
+        others += self.partners.buddies
+        own = [] if self.behind_nat and others else [self.address]
+        addresses = own + others if self.incoming else others[: DOORS - 1] + own
+        far = [address for address in addresses if not is_local(address)]
+        return list(dict.fromkeys(far or addresses))[:DOORS]
+
     def _sign(self, encoded: bytes | None, now: float, after: int | None = None) -> None:
         """Sign a new version if anything differs, or in any case one later than `after`."""
         held = self.own.item
@@ -187,6 +198,8 @@ class Node:
         heard = self._pull(reply, host, now, dialled=expected)
         if opening:
             self._answered(partner, now, expected=expected)
+        if self.outgoing == 1 and reply.want and reply.want.bar is not None:
+            self.partners.postpone_buddies()
         parcels = self._push(reply, heard, now, first=False) or []
         fetching = self.anti_entropy.partial and self.anti_entropy.holding() != before
         piece = self.anti_entropy.push(reply.holding)

@@ -53,6 +53,10 @@ class Partners:
         for address in addresses:
             self.buddies.setdefault(address, 0)
 
+    def postpone_buddies(self) -> None:
+        """One door into a settled swarm is enough, and a newcomer has better people to meet."""
+        self.buddies.update({address: max(due, SETTLING) for address, due in self.buddies.items()})
+
     def remember(self, expired: Iterable[Entry]) -> None:
         for entry in expired:
             if entry.dialable and not entry.item.withdrawn:

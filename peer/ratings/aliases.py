@@ -20,6 +20,7 @@ class Unified(NamedTuple):
     profiles: Sequence[Profile]
     excluded: set[str]  # not to be recommended, beyond the items that the owner marked
     described: dict[int, Described]  # by key, for the hashed keys in the profiles
+    replaced: set[str]  # ids that gave way to others
 
 
 @dataclass(slots=True, eq=False)
@@ -54,10 +55,10 @@ class _Group:
 
 def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
     excluded = {item for mark in marks.values() if mark.candidates for item in mark.candidates}
+    names: dict[str, Described] = {}
     if any(profile.aliases for profile in profiles):
         heard = sorted({known for profile in profiles for known in profile.named.values()})
         groups = _grouped(marks, heard, catalog)
-        names = {}
         marked = _title_years(marks.values())
         for known in heard:
             group = groups[known.item].root()
@@ -66,7 +67,6 @@ def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catal
                 names[known.item] = name
             if name.item not in marks and _probably_marked(known, group, marks, marked, catalog):
                 excluded.add(name.item)
-        excluded.update(names.keys() - {name.item for name in names.values()})  # no longer in use
         profiles = [
             p.renamed({key: names[old.item] for key, old in p.named.items() if old.item in names})
             for p in profiles
@@ -75,7 +75,7 @@ def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catal
     for profile in reversed(profiles):
         if profile.named:
             described.update(profile.named)
-    return Unified(profiles, excluded, described)
+    return Unified(profiles, excluded, described, names.keys() - {n.item for n in names.values()})
 
 
 def _grouped(

@@ -69,7 +69,7 @@ class Advice:
         owner, unified, settings = self.owner, self._unified, self._settings
         profiles = unified.profiles[: len(self._profiles)]
         scores = [score for _, score in self._held]
-        if owner.taste is not owner.shared or unified.excluded:
+        if owner.taste is not owner.shared or unified.replaced:
             # Private ratings re-rank here, where no other peer can tell.
             scores = self._similarity(owner.taste, Stack(profiles)).tolist()
         surplus = [beyond for beyond, _ in self._held]
@@ -78,8 +78,8 @@ class Advice:
         )
         neighbors = [Neighbor(id_, profile, 0.0 - score) for _, score, id_, profile in ranked]
         excluded = owner.known
-        if unified.excluded:
-            excluded = np.union1d(excluded, keys_of(unified.excluded))
+        if others := unified.excluded | unified.replaced:  # communities may still use the latter
+            excluded = np.union1d(excluded, keys_of(others))
         return Evidence(
             owner.own, owner.taste, excluded, neighbors, settings.neighbors, settings.liked
         )

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import UNSET
 
 from peer.errors import InputError, NotFoundError, RefusedError
+from peer.gossip.address import is_local
 from peer.gossip.swarm import Invite
 from peer.profile import Described
 from peer.ratings import identity, matching
@@ -211,9 +212,9 @@ class Api:
 
     async def invite(self) -> schema.Invite:
         """What a friend needs to join. It holds the swarm's key."""
-        addresses = membership.invite_addresses(self.peer.node)
+        addresses = self.peer.node.doors()
         warning = None
-        if all(map(membership.is_local, addresses)):
+        if all(map(is_local, addresses)):
             warning = (
                 "This invite works only on this machine. For friends elsewhere, restart with"
                 " --listen 0.0.0.0:7470, and --advertise HOST:PORT behind a router."

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from peer.errors import InputError
-from peer.gossip.address import Address, is_loopback, may_dial
+from peer.gossip.address import Address, may_dial
 from peer.gossip.identity import Identity
-from peer.gossip.node import Node
 from peer.gossip.swarm import SCHEME, Invite, Swarm
 
 MAX_BUDDIES = 32
-INVITE_ADDRESSES = 4
 
 
 class Membership(NamedTuple):
@@ -53,17 +51,3 @@ def checked(addresses: Sequence[str]) -> list[str]:
 def _is_invite(text: str) -> bool:
     """Anything far longer than an address is taken for one, so that no error repeats a key."""
     return SCHEME in text or (":" not in text and len(text) > 40)
-
-
-def invite_addresses(node: Node) -> list[str]:
-    """Where a newcomer is likeliest to get an answer: here if anyone has, else at our partners."""
-    others = [partner.address for partner in reversed(node.partners.answered)]
-    others += node.partners.buddies
-    own = [] if node.behind_nat and others else [node.address]
-    addresses = own + others if node.incoming else others[: INVITE_ADDRESSES - 1] + own
-    far = [address for address in addresses if not is_local(address)]
-    return list(dict.fromkeys(far or addresses))[:INVITE_ADDRESSES]
-
-
-def is_local(address: str) -> bool:
-    return is_loopback(Address.parse(address).host)
