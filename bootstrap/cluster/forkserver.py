@@ -5,6 +5,7 @@ reports on one shared pipe. Two more pipes speak to all peers at once, by being 
 """
 
 import asyncio
+import gc
 import logging
 import os
 import random
@@ -28,7 +29,6 @@ from peer.gossip.swarm import NONCE_BYTES, Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options
-from peer.service.process import favour_the_loop
 
 GRACE_SECONDS = 10  # for a peer to store its cache, while all the others do the same
 _MAX_PROBLEM = 300  # a write of up to 512 bytes to a pipe is never interleaved with another
@@ -61,7 +61,8 @@ def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the peers
     decoder = msgspec.json.Decoder(Order)
     _rehearse()
-    favour_the_loop()  # its freeze also keeps a peer's collector from copying every shared page
+    gc.collect()
+    gc.freeze()  # or a peer's collector would write to, and so copy, every shared page
     for line in sys.stdin.buffer:
         order = decoder.decode(line)
         try:

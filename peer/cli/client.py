@@ -21,8 +21,10 @@ class Client:
     def __init__(self, folder: Path | None = None, api: str | None = None) -> None:
         self.home = Home(folder)
         running = self.home.running()
-        if running and (folder or api in (None, running.api)):
-            self.api, self.token = running if api is None or _is_any(api) else (api, running.token)
+        if running and (api is None or _is_any(api)):
+            self.api, self.token = running
+        elif running and api and (folder or api == running.api):
+            self.api, self.token = api, running.token
         elif api:
             self.api, self.token = api, ""  # this folder's token is not for another peer's eyes
         else:

@@ -11,7 +11,7 @@ from peer.gossip.settings import Settings
 from peer.profile import Described, Profile, Stack, keys_of
 from peer.ratings.aliases import Unified, unify
 from peer.ratings.owner import Owner
-from peer.recommend.communities import Communities, Community
+from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, top
 from peer.recommend.methods import METHODS, Method, usual_method
 from peer.recommend.most_frequent import voted_for
@@ -150,10 +150,6 @@ class Advice:
         if method == "ridge" and not len(self.owner.taste):
             return "This method needs some ratings of yours to work from."
         return "You already know everything that the people near your taste liked."
-
-    @cached_property
-    def community(self) -> Community | None:
-        return self.communities.community_of(self.owner.taste) if self.communities else None
 
     @cached_property
     def _predictor(self) -> Predictor:

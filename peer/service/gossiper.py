@@ -35,8 +35,10 @@ class Gossiper:
             while True:
                 began = loop.time()
                 peer.stirred.clear()
-                # Jitter keeps peers that started together from staying in step.
-                due = began + self.interval * self._jitter.uniform(0.9, 1.1)
+                # Jitter keeps peers that started together from staying in step. Exchanges left
+                # over from earlier cycles mean overload, which more of them would only feed.
+                pace = self._jitter.uniform(0.9, 1.1) + min(len(self._under_way), 3)
+                due = began + self.interval * pace
                 if exchange := self.cycle():
                     exchange.add_done_callback(self._hurry_on)
                 alarm = loop.call_at(due, peer.stirred.set)

@@ -26,13 +26,15 @@ from peer.ratings.interest import MAX_VISITS, Visit, interest
 from peer.ratings.marks import Changes
 from peer.ratings.matching import reconcile
 from peer.ratings.owner import Owner, Preferences
-from peer.recommend.communities import Communities
+from peer.recommend.communities import Communities, Community
 from peer.service.advice import Advice
 from peer.service.edition import Content
 from peer.service.membership import Membership
 from peer.service.store import EntryRow, Store
 
 T = TypeVar("T")
+
+SAVE_DELAY = 15.0  # seconds: the most gossip that a kill can cost
 
 log = logging.getLogger("swarmix")
 
@@ -89,6 +91,8 @@ class Peer:
         self._turn = asyncio.Lock()
         self._advice: tuple[int, Advice] | None = None
         self._saved: tuple[int, bytes, bool] = (-1, b"", False)
+        self._reminder: asyncio.TimerHandle | None = None
+        self._community: tuple[Owner | None, Community | None] = None, None
         self._keeping: asyncio.Task[None] | None = None
 
     @property
@@ -102,7 +106,17 @@ class Peer:
             cache, settings = list(swarmix.cache.values()), self.node.settings
             advice = Advice(self.owner, cache, self.communities, settings, swarmix.similarity)
             self._advice = swarmix.revision, advice
+            self._keep_now()  # what the owner has seen should outlast a kill
         return self._advice[1]
+
+    async def community(self) -> Community | None:
+        owner, known = self.owner, self.communities
+        if known and self._community[0] is not owner:
+            self._community = (
+                owner,
+                await asyncio.to_thread(lambda: known.community_of(owner.taste)),
+            )
+        return self._community[1]
 
     async def _write(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._writer, work)
@@ -143,7 +157,7 @@ class Peer:
         self.node.share(owner.shared, time.time())
         if self.node.own is not before:
             self.stirred.set()
-            self.keep()
+            self._keep_now()
 
     async def set_buddies(self, buddies: list[str]) -> None:
         membership = self.membership._replace(buddies=buddies)
@@ -183,7 +197,16 @@ class Peer:
         self._adopt(owner)
 
     def keep(self) -> None:
-        """Store what gossip has changed, soon. It costs next to nothing when that is nothing."""
+        """Note that gossip may have changed something. It is stored in a while, many at a time."""
+        if self.edition < self.node.anti_entropy.number:
+            self._keep_now()
+        elif self._reminder is None and self._is_unsaved():
+            self._reminder = asyncio.get_running_loop().call_later(SAVE_DELAY, self._keep_now)
+
+    def _keep_now(self) -> None:
+        if self._reminder:
+            self._reminder.cancel()
+            self._reminder = None
         if (self._keeping is None or self._keeping.done()) and self._is_unsaved():
             self._keeping = asyncio.create_task(self._keep())
 
@@ -227,7 +250,7 @@ class Peer:
         self._saved = state
 
     async def close(self) -> None:
-        self.keep()
+        self._keep_now()
         if self._keeping:
             await self._keeping
         await self._write(lambda: None)  # whatever was handed to the writer is done

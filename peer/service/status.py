@@ -1,6 +1,5 @@
 """How a peer is doing and what it gives away: in plain words, and for Prometheus."""
 
-import asyncio
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
@@ -35,8 +34,7 @@ def _state(peer: Peer, gossiper: Gossiper) -> State:
 
 
 async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic) -> schema.Status:
-    advice = peer.advice
-    community = await asyncio.to_thread(lambda: advice.community) if peer.communities else None
+    community = await peer.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     problem = peer.problem or (gossiper.problem if state != "connected" else None)
     return schema.Status(
@@ -44,7 +42,7 @@ async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic) -> schema.Sta
         address=node.address,
         cycle=node.cycle,
         ratings=len(owner.ratings),
-        cache=len(node.swarmix.cache),
+        cache=len(peer.advice.entries),
         bytes_sent=traffic.bytes_sent,
         bytes_received=traffic.bytes_received,
         state=state,

@@ -19,7 +19,7 @@ COUNT = 64
 
 
 def _squared_error(rows: Any, groups: Any) -> float:
-    rows = sparse.csr_array(rows, dtype=float)
+    rows, groups = sparse.csr_array(rows, dtype=float), np.unique(groups, return_inverse=True)[1]
     members = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
     sums = (members @ rows).toarray()
     return float((rows.data**2).sum() - ((sums**2).sum(1) / np.bincount(groups)).sum())
