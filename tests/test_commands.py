@@ -15,7 +15,13 @@ EXPORTS = Path(__file__).parent / "exports"
 @pytest.fixture
 def films(peers, tmp_path):
     """A founder whose catalog has a few awkward titles."""
-    titles = ["Matrix, The (1999)", "Matrix Reloaded, The (2003)", "Dune (1984)", "Dune (2000)"]
+    titles = [
+        "Matrix, The (1999)",
+        "Matrix Reloaded, The (2003)",
+        "Dune (1984)",
+        "Dune (2000)",
+        "2 (2015)",
+    ]
     (tmp_path / "r.csv").write_text("user,item\nu,1\n")
     (tmp_path / "i.csv").write_text(
         "item;title\n" + "".join(f"{n};{t}\n" for n, t in enumerate(titles, 1))
@@ -47,6 +53,7 @@ def test_rate_finds_a_film_and_never_guesses(films):
     several = films.command("rate", "dune", "3", check=False)
     assert several.returncode == 1
     assert "Dune (1984)" in several.stderr and "Dune (2000)" in several.stderr
+    assert "2 (2015)" in films.command("rate", "2", "3", check=False).stderr  # an id, and a title
     assert "--new" in films.command("rate", "zardoz", "3", check=False).stderr
     assert "0.5 to 5" in films.command("rate", "3", "11", check=False).stderr
     films.command("rate", "Dune (2021)", "5", "--private")
@@ -78,7 +85,7 @@ def test_an_export_restores_everything_and_its_numbers_mislead_no_other_swarm(
 ):
     films.command("import", EXPORTS / "letterboxd-ratings.csv")
     films.command("import", EXPORTS / "imdb-italian.csv", "--private")
-    films.command("rate", "2", "not-interested")
+    films.command("rate", "the matrix reloaded", "not-interested")
     films.command("export", tmp_path / "backup.csv")
     fresh = peers()
     fresh.command("import", tmp_path / "backup.csv")

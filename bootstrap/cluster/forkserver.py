@@ -61,7 +61,6 @@ def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the peers
     decoder = msgspec.json.Decoder(Order)
     _rehearse()
-    gc.collect()
     gc.freeze()  # or a peer's collector would write to, and so copy, every shared page
     for line in sys.stdin.buffer:
         order = decoder.decode(line)

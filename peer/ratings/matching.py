@@ -39,8 +39,16 @@ def named(
 
 
 def _named(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
-    if known := catalog.get(text) or others.get(text):
+    known = catalog.get(text) or others.get(text)
+    if known and not text.isdecimal():
         return [known]
+    titled = _titled(text, catalog, others)
+    # "300" is one film's id and another's title.
+    same = [other for other in titled if _spelling(other.title) == [text]]
+    return list({k.item: k for k in (known, *same)}.values()) if known else titled
+
+
+def _titled(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
     index = MatchIndex(others.values())
     queries = [Described("", "", (text,)), Described("", text)]
     if dated := _BARE_YEAR.fullmatch(text):

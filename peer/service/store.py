@@ -92,7 +92,7 @@ class Store:
             )
         if self._pragma("quick_check(1)") != "ok":
             raise self._damaged("it fails SQLite's check")
-        for setting in ("journal_mode = WAL", "fullfsync = ON", "cache_size = -256"):
+        for setting in ("journal_mode = WAL", "fullfsync = ON", "cache_size = -64"):
             self._pragma(setting)
 
     def _pragma(self, text: str) -> object:

@@ -30,7 +30,8 @@ async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
             yield at_most("swarmix demo, until converged and recommending", seconds, 10, "s")
 
     flags = "--data", data / "ml-100k", "--dir", folder / "swarm", "--hide-one", "--json"
-    good, memory = math.inf, []
+    good = math.inf
+    memory: list[float] = []
     async for seconds, line, pid in _lines("cluster", *flags, "--cycles", str(CYCLES)):
         event = json.loads(line)
         if event["event"] == "ready":

@@ -92,7 +92,7 @@ class Subject(NamedTuple):
 
 @asynccontextmanager
 async def subject(folder: Path, *flags: str) -> AsyncIterator[Subject]:
-    command = SWARMIX, "run", "--json", "--dir", folder, "--listen", ANY, "--api", ANY, *flags
+    command = SWARMIX, "run", "--json", "--dir", str(folder), "--listen", ANY, "--api", ANY, *flags
     async with process("env", f"SWARMIX_API_TOKEN={TOKEN}", *command) as started:
         headers = {"Authorization": f"Bearer {TOKEN}"}
         async with aiohttp.ClientSession(headers=headers, raise_for_status=True) as session:
