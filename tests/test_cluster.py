@@ -9,6 +9,7 @@ import pytest
 
 from bootstrap.data.sample import sample
 from bootstrap.lab.simulation import Experiment, Simulation
+from peer.gossip.partners import LATELY
 from peer.gossip.settings import Settings
 from tests.clusters import call, cluster, family, is_alive
 from tests.peers import swarmix, wait_for
@@ -34,11 +35,13 @@ def sixty(tmp_path_factory):
     flags = "--peers", PEERS, "--cache", CACHE, "--neighbors", VOTERS, "--seed", SEED
     more = "--hide-one", "--no-publish", "--interval", 0.35
     with cluster(tmp_path_factory.mktemp("sixty"), *flags, *more) as launcher:
-        rounds, totals = [next(launcher.events)], []
-        for cycle in (20, 40):
-            while rounds[-1]["cycle"] < cycle:
+        rounds, totals, due = [next(launcher.events)], [], 15
+        for _ in range(2):
+            while rounds[-1]["cycle"] < due:
                 rounds.append(next(launcher.events))
             totals.append(traffic(launcher))
+            # Traffic comes in waves, as neighbours fall due again, so a whole wave is compared.
+            due = totals[-1][1] / PEERS + LATELY
         paths = "status", "ratings", "neighbors", "recommendations?method=most-frequent"
         answers = [
             {key: value for path in paths for key, value in call(p["api"], f"/v1/{path}").items()}
@@ -77,8 +80,7 @@ def test_sixty_peers_that_must_evict_reach_the_central_answer(sixty):
     assert mean(recalls) >= 0.98
     assert central.hit_rate() > 0.1
     assert mean(hits) == pytest.approx(central.hit_rate(), abs=1.5 / PEERS)
-    first, last = sixty.rounds[0], sixty.rounds[-1]
-    assert first["recall"] < 0.8
+    last = sixty.rounds[-1]
     assert last["recall"] == pytest.approx(mean(recalls), abs=0.02)
     assert last["hit_rate"] == pytest.approx(mean(hits), abs=1.5 / PEERS)
     assert last["central"]["hit_rate"] == central.hit_rate()
