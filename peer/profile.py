@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
+from itertools import chain
 from typing import Annotated, NamedTuple, Self
 
 import msgpack
@@ -34,6 +35,13 @@ class Described(NamedTuple):
     item: ItemId
     title: Title = ""
     aliases: Aliases = ()
+
+
+class Aliased(NamedTuple):
+    """Each alias's hash, which holds within this process only, and its rating's place."""
+
+    hashes: Keys
+    places: NDArray[np.intp]
 
 
 class _Encoded(NamedTuple):
@@ -109,7 +117,8 @@ class Profile:
             raise RefusedError("malformed")
         return cls(keys, steps, dict(zip(hashed, described, strict=True)))
 
-    def encode(self) -> bytes:
+    @cached_property
+    def encoded(self) -> bytes:
         hashed = len(self.named)
         named = [self.named[key] for key in self.keys[:hashed].tolist()]
         gaps = np.diff(self.keys[hashed:], prepend=0).tolist()
@@ -129,9 +138,12 @@ class Profile:
         return float(np.linalg.norm(self.steps.astype(float)))
 
     @cached_property
-    def aliases(self) -> dict[str, int]:
-        """The key of the item that each alias names."""
-        return {alias: key for key, known in self.named.items() for alias in known.aliases}
+    def aliases(self) -> Aliased:
+        known = [self.named[key].aliases for key in self.keys[: len(self.named)].tolist()]
+        hashes = np.fromiter(map(hash, chain.from_iterable(known)), np.int64)
+        places = np.arange(len(known)).repeat(np.fromiter(map(len, known), np.intp))
+        order = hashes.argsort(kind="stable")
+        return Aliased(hashes[order], places[order])
 
     def item(self, key: int) -> str:
         return str(key) if key >= 0 else self.named[key].item
@@ -179,6 +191,18 @@ class Stack:
     @cached_property
     def norms(self) -> Floats:
         return np.array([p.norm for p in self.profiles])
+
+    @cached_property
+    def aliases(self) -> Aliased:
+        """With the places counted through the whole stack, and so not in order of hash."""
+        each = [p.aliases for p in self.profiles]
+        starts = (self.sizes.cumsum() - self.sizes).tolist()
+        return Aliased(
+            np.concatenate([EMPTY.keys, *(one.hashes for one in each)]),
+            np.concatenate(
+                [EMPTY.keys, *(a.places + at for a, at in zip(each, starts, strict=True))]
+            ),
+        )
 
     @cached_property
     def _starts(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -34,7 +34,7 @@ PROFILES = [
     for n in range(len(PEOPLE))
 ]
 ITEMS = [
-    Item.sign(person, 1, f"192.0.2.{number}:7470", PROFILES[number].encode())
+    Item.sign(person, 1, f"192.0.2.{number}:7470", PROFILES[number].encoded)
     for number, person in enumerate(PEOPLE)
 ]
 LIAR = PEOPLE[-1]
@@ -92,7 +92,7 @@ def attempt(data: bytes) -> None:
 def seeds() -> list[bytes]:
     """Real conversations, with an edition and a withdrawal aboard."""
     found = [
-        bytes([PROFILE]) + PROFILES[-1].encode(),
+        bytes([PROFILE]) + PROFILES[-1].encoded,
         bytes([HEARTBEAT]) + ITEMS[-1].heartbeat[SIGNATURE_BYTES:],
     ]
     for flags in (0, PAPER):

@@ -241,8 +241,8 @@ def mixed():
 def test_profiles_matrix_and_pickle_agree_with_the_ratings(mixed):
     own, data = mixed
     assert everything(pickle.loads(pickle.dumps(data))) == own
-    expected = [Profile.of(rated, data.described).encode() for rated in own.values()]
-    assert [profile.encode() for profile in data.profiles()] == expected
+    expected = [Profile.of(rated, data.described).encoded for rated in own.values()]
+    assert [profile.encoded for profile in data.profiles()] == expected
     assert data.matrix().toarray().tolist() == [[1.5, 4, 5, 2], [0, 0, 0, 0], [0, 3, 0, 0]]
     assert everything(data.first(1)) == {"a": own["a"]}
     assert everything(data.first(9)) == own

@@ -80,9 +80,9 @@ def refusals(peer):
 
 def bad_requests(swarm):
     """Each with the reason that it is counted under."""
-    item = Item.sign(Identity(bytes(32)), 1, "", Profile.of({"a": 5, "spam": 5}).encode())
+    item = Item.sign(Identity(bytes(32)), 1, "", Profile.of({"a": 5, "spam": 5}).encoded)
     unsigned = bytes(64) + item.heartbeat[64:]
-    altered = Profile.of({"a": 5, "spam": 1}).encode()
+    altered = Profile.of({"a": 5, "spam": 1}).encoded
     once = post(sealed(swarm))
 
     def message(**fields):

@@ -9,7 +9,7 @@ from scipy.spatial import distance
 
 from bootstrap.lab.score_table import ScoreTable
 from peer.errors import InputError
-from peer.profile import EMPTY, Profile, Stack
+from peer.profile import EMPTY, Described, Profile, Stack
 from peer.recommend.similarity import MEASURES, resolve
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
@@ -41,6 +41,27 @@ def by_scipy(name, mine, theirs):
 def test_measures_agree_with_scipy(name, mine, others):
     expected = [by_scipy(name, mine, theirs) for theirs in others]
     assert scores(name, mine, *others) == pytest.approx(expected, abs=1e-9)
+
+
+def on_site(site, rated):
+    """The same films under one site's ids, which share only a title with another's."""
+    films = {item: Described(f"{site}:{item}", "", (f"title:{item}",)) for item in rated}
+    return Profile.of({films[item].item: stars for item, stars in rated.items()}, films.values())
+
+
+@pytest.mark.parametrize("name", [*MEASURES, "my_taste:agreement"])
+@given(mine=ratings, others=st.lists(st.tuples(st.sampled_from("ab"), ratings), max_size=4))
+def test_a_shared_alias_counts_as_a_shared_id(name, mine, others):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(EXAMPLES)
+        aliased = resolve(name)(on_site("a", mine), Stack([on_site(*other) for other in others]))
+        assert aliased.tolist() == pytest.approx(scores(name, mine, *(own for _, own in others)))
+
+
+def test_many_names_for_one_item_count_once():
+    copies = [Described(f"b:{number}", "", ("title:1",)) for number in range(9)]
+    other = Profile.of({copy.item: 5 for copy in copies}, copies)
+    assert MEASURES["cosine"](on_site("a", {"1": 5}), Stack([other])) == pytest.approx([1 / 3])
 
 
 @pytest.mark.parametrize("name", MEASURES)

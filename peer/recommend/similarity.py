@@ -33,36 +33,47 @@ class _Overlap(NamedTuple):
         return np.bincount(self.rows, values, self.size).astype(float, copy=False)
 
 
-def _align(own: Profile, others: Stack) -> tuple[NDArray[np.uint8], Stack]:
+def _match(own: Profile, others: Stack) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """For each stacked rating, where the owner's of the same item is, and whether there is one."""
+    places, found = locate(own.keys, others.keys)
+    if not (own.named and len(own.aliases.hashes)):
+        return places, found
+    at, shared = locate(own.aliases.hashes, others.aliases.hashes)
+    aliased = np.full(len(places), len(own))
+    np.minimum.at(aliased, others.aliases.places[shared], own.aliases.places[at[shared]])
+    # An item counts once in a profile, however many names it has there. Its own id comes first.
+    theirs = np.concatenate([found.nonzero()[0], (~found & (aliased < len(own))).nonzero()[0]])
+    places = np.where(found, places, np.minimum(aliased, len(own) - 1))
+    _, first = np.unique(others.rows[theirs] * len(own) + places[theirs], return_index=True)
+    found[theirs[first]] = True
+    return places, found
+
+
+def _align(own: Profile, others: Stack) -> NDArray[np.uint8]:
     """For each stacked rating, the owner's of the same item in steps, or 0."""
-    if own.aliases and any(profile.aliases for profile in others.profiles):
-        others = Stack([_in_terms_of(own, profile) for profile in others.profiles])
     if not len(own):
-        return np.zeros_like(others.steps), others
+        return np.zeros_like(others.steps)
     if own.keys[0] > 0 and own.keys[-1] < _TABLE_LIMIT:
         table = np.zeros(own.keys[-1] + 2, np.uint8)  # a zero at each end takes the clipped keys
         table[own.keys] = own.steps
-        return table.take(others.keys, mode="clip"), others
-    places, found = locate(own.keys, others.keys)
-    return own.steps[places] * found, others
+        return table.take(others.keys, mode="clip")
+    places, found = _match(own, others)
+    return own.steps[places] * found
 
 
 def _overlap(own: Profile, others: Stack) -> _Overlap:
-    mine, others = _align(own, others)
+    mine = _align(own, others)
     shared = (mine > 0).nonzero()[0]
     theirs = others.steps[shared].astype(float)
     return _Overlap(others.rows[shared], mine[shared].astype(float), theirs, len(others))
 
 
 def _in_terms_of(own: Profile, other: Profile) -> Profile:
-    pairs = ((other.aliases[a], own.aliases[a]) for a in sorted(own.aliases.keys() & other.aliases))
-    return other.renamed(
-        {
-            theirs: own.named[mine]
-            for theirs, mine in pairs
-            if theirs != mine and theirs not in own.named
-        }
-    )
+    if not (own.named and other.named):
+        return other
+    places, found = _match(own, Stack([other]))
+    pairs = zip(other.keys[found].tolist(), own.keys[places[found]].tolist(), strict=True)
+    return other.renamed({theirs: own.named[mine] for theirs, mine in pairs if theirs != mine})
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
@@ -76,17 +87,17 @@ def _cosine(own: Profile, mine: NDArray[np.uint8], others: Stack) -> Floats:
 
 def cosine(own: Profile, others: Stack) -> Floats:
     """Over full norms, so that a small overlap counts for little without further weighting."""
-    return _cosine(own, *_align(own, others))
+    return _cosine(own, _align(own, others), others)
 
 
 def weighted_cosine(own: Profile, others: Stack) -> Floats:
     """Cosine with Herlocker's significance weighting, as in the paper."""
-    mine, others = _align(own, others)
+    mine = _align(own, others)
     return _cosine(own, mine, others) * np.minimum(others.totals(mine > 0) / SIGNIFICANT_OVERLAP, 1)
 
 
 def jaccard(own: Profile, others: Stack) -> Floats:
-    mine, others = _align(own, others)
+    mine = _align(own, others)
     shared = others.totals(mine > 0)
     return _ratio(shared, len(own) + others.sizes - shared)
 

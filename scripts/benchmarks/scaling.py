@@ -40,7 +40,7 @@ def _ratings(rng: np.random.Generator, size: int, catalog: int) -> dict[str, flo
 async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dict[str, float]:
     """A founder publishes and rates; a friend fetches it all; the founder asks in every way."""
     rng, stalls = np.random.default_rng(7), [0.0]
-    crowd = [Profile.of(_ratings(rng, profiles, catalog)).encode() for _ in range(cache)]
+    crowd = [Profile.of(_ratings(rng, profiles, catalog)).encoded for _ in range(cache)]
     items = [Item.sign(Identity(rng.bytes(32)), 1, "", encoded) for encoded in crowd]
     own = _ratings(rng, profiles, catalog)
     edition = (folder / f"edition-{catalog}").read_bytes()
