@@ -54,7 +54,7 @@ class Network:
         self._vicinity = vicinity
         self._table = table
         self._read = cache(self._item)
-        self._profiles = {profile.encode(): profile for profile in profiles}
+        self._profiles = {profile.encoded: profile for profile in profiles}
         self._listening: dict[str, int] = {}
         self._hosts: list[int] = []
         self._addresses = 0
@@ -125,6 +125,12 @@ class Network:
                 for _ in range(2 if self._vicinity else 1):  # one for each of its two layers
                     self.exchange(peer)
             self.now = began + INTERVAL
+
+    def hurry(self, peer: int) -> None:
+        """A newcomer's first exchanges, which the daemon makes without waiting for the interval."""
+        self.exchange(peer)
+        while self.nodes[peer].hurried:
+            self.exchange(peer)
 
     def exchange(self, peer: int) -> None:
         node = self.nodes[peer]

@@ -1,6 +1,7 @@
 """Measurements that start from a settled swarm. Each returns named figures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from bootstrap.lab import ease
 from bootstrap.lab.central import Central, mean
 from bootstrap.lab.network import Network
 from bootstrap.lab.overlay import shape
-from bootstrap.lab.simulation import Simulation
+from bootstrap.lab.simulation import Faults, Simulation
 from bootstrap.lab.snapshot import Snapshot
 from peer.profile import EMPTY, Profile
 
@@ -22,12 +23,21 @@ NEWCOMERS = 50
 FIRST_EXCHANGES = 15
 CHANGERS = 30  # so many peers edit a rating, and as many withdraw
 DEADLINES = 30, 45  # cycles
+STORM = Faults(loss=0.3, churn=0.01)
 
 
 def connectivity(simulation: Simulation) -> Figures:
-    """Of the online peers, but for those that have only just come back blank."""
-    nodes, grace = simulation.network.nodes, min(FIRST_EXCHANGES, simulation.cycle)
-    links = {peer: own for peer, own in simulation.links().items() if nodes[peer].cycle >= grace}
+    """Of the online peers, but for those that have only just come back blank.
+
+    Links go by address, since one that its owner has left leads nowhere.
+    """
+    network, grace = simulation.network, min(FIRST_EXCHANGES, simulation.cycle)
+    peers = [peer for peer in sorted(network.online) if network.nodes[peer].cycle >= grace]
+    at = {network.nodes[peer].address: peer for peer in peers}
+    links = {
+        peer: [at[entry.item.address] for entry in network.held(peer) if entry.item.address in at]
+        for peer in peers
+    }
     return {"connected": shape(links).connected}
 
 
@@ -52,6 +62,17 @@ def catastrophe(settled: Simulation) -> Figures:
         "survivors before": settled.hit_rate(survivors),
         "survivors after": simulation.hit_rate(survivors),
         "survivors connected": connectivity(simulation)["connected"],
+    }
+
+
+def storm(settled: Simulation) -> Figures:
+    """Loss and churn set in, and last as long as the swarm took to settle."""
+    simulation = Snapshot(settled).restore()
+    simulation.experiment = replace(settled.experiment, faults=STORM)
+    simulation.skip(settled.cycle - 1)
+    return {
+        "recall in a storm": simulation.step().recall,
+        "connected in a storm": connectivity(simulation)["connected"],
     }
 
 

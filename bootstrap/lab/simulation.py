@@ -81,7 +81,6 @@ class Simulation:
             vicinity=experiment.vicinity,
             table=self.central.table,
         )
-        self.network.loss = experiment.faults.loss
         self.cycle = 0
         self._away: deque[list[int]] = deque()
         self._standings: dict[int, _Standing] = {}
@@ -142,6 +141,7 @@ class Simulation:
 
     def _disturb(self) -> None:
         network, faults = self.network, self.experiment.faults
+        network.loss = faults.loss
         everyone = range(len(network.nodes))
         if faults.split and self.cycle == faults.split[0]:
             network.cut = set(network.rng.sample(everyone, len(everyone) // 2))
@@ -153,6 +153,7 @@ class Simulation:
             self._away.append(self.kill(faults.churn))
             for peer in self._away.popleft() if len(self._away) > DOWNTIME else ():
                 network.reinstall(peer, network.rng.choice(sorted(network.online) or [peer]))
+                network.hurry(peer)
 
     def kill(self, share: float) -> list[int]:
         """Take a share of the online peers offline, without a word."""

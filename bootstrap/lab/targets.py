@@ -11,7 +11,7 @@ import numpy as np
 from bootstrap.lab import ease, probes
 from bootstrap.lab.bench import AMAZON, LASTFM, ML_1M, ML_100K, ML_SMALL, Need, Run
 from bootstrap.lab.probes import Figures
-from bootstrap.lab.simulation import CONTENDERS, Experiment, Faults
+from bootstrap.lab.simulation import CONTENDERS, Experiment
 from peer.gossip.settings import Settings
 
 Results = Mapping[Run, Figures]
@@ -56,7 +56,7 @@ VICINITIES = {
     )
     for length in (5, 20)
 }
-STORMY = Run(ML_100K, Experiment(faults=Faults(loss=0.3, churn=0.01)), traced=False)
+STORMY = Run(ML_100K, Experiment(faults=probes.STORM), traced=False)
 LARGE = {
     "ml-1m": Run(ML_1M),
     "lastfm": Run(LASTFM),
@@ -134,13 +134,11 @@ def _changes(results: Results) -> Iterator[Row]:
 def _faults(results: Results) -> Iterator[Row]:
     stormy, own = results[STORMY], results[DEFAULT]
     before, after = own["survivors before"], own["survivors after"]
-    yield row("30% loss and 1% churn: recall", stormy["last"].recall, "{:.3f}")
-    yield row(
-        f"  connected, of those up for {probes.FIRST_EXCHANGES} cycles",
-        stormy["connected"],
-        "{:.1%}",
-        1,
-    )
+    yield row("30% loss and 1% churn: recall", own["recall in a storm"], "{:.3f}")
+    connected = f"  connected, of those that have made {probes.FIRST_EXCHANGES} attempts"
+    yield row(connected, own["connected in a storm"], "{:.1%}", 1)
+    yield row("The same from the very first cycle: recall", stormy["last"].recall, "{:.3f}")
+    yield row(connected, stormy["connected"], "{:.1%}")
     yield Row("80% die: survivors' hit rate before; after", f"{before:.3f}; {after:.3f}")
     yield row("  share kept", _ratio(after, before), "{:.3f}", 0.95)
     yield row("  survivors connected", own["survivors connected"], "{:.1%}", 1)
@@ -181,7 +179,9 @@ SECTIONS = {
     "vicinity": Section([(run,) for run in (DEFAULT, *VICINITIES.values())], _vicinity),
     "newcomers": Section([(DEFAULT, probes.newcomers)], _newcomers),
     "changes": Section([(DEFAULT, probes.changes)], _changes),
-    "faults": Section([(DEFAULT, probes.catastrophe), (STORMY, probes.connectivity)], _faults),
+    "faults": Section(
+        [(DEFAULT, probes.catastrophe, probes.storm), (STORMY, probes.connectivity)], _faults
+    ),
     **{name: Section([(run,)], partial(_scale, run)) for name, run in LARGE.items()},
     **{
         f"ridge-{name}": Section(

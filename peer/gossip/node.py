@@ -7,6 +7,7 @@ One exchange carries all three GEP3 instances. The caller, daemon or simulator, 
         a.resume(exchange, b.answer(exchange.request, host_a, now), host_b, now)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from peer.gossip.newscast import Newscast
 from peer.gossip.partners import Partner, Partners
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import ReadItem, Swarmix
-from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Contact, Message, Parcel, Want
+from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Busy, Contact, Message, Parcel, Want
 from peer.profile import EMPTY, Profile
 from peer.recommend.similarity import resolve
 
@@ -64,7 +65,7 @@ class Node:
     ) -> None:
         self.identity = identity
         self.settings = settings
-        blank = Entry(Item.sign(identity, 0, "", EMPTY.encode()), 0.0)
+        blank = Entry(Item.sign(identity, 0, "", EMPTY.encoded), 0.0)
         self.swarmix = self.swarmix_type(blank, settings, resolve(settings.similarity), read)
         self.newscast = Newscast(rng)
         self.anti_entropy = AntiEntropy(founder)
@@ -152,7 +153,9 @@ class Node:
 
     @property
     def hurried(self) -> bool:
-        """Only while others answer: a lone peer gains nothing by haste."""
+        """Only while others may answer: a lone peer gains nothing by haste."""
+        if not self.outgoing and self.partners.has_untried_door:
+            return True
         return bool(self.partners.answered) and (self.hurry > 0 or self._transfer is not None)
 
     def start(self, now: float) -> Exchange | None:
@@ -174,7 +177,7 @@ class Node:
         if request.sender == self._sender:
             return Message(self._sender)  # we dialled ourselves, under another name
         heard = self._pull(request, host, now)
-        parcels = self._push(request, heard, now, first=True)
+        parcels, _, busy = self._push(request, heard, now, first=True)
         want = request.want
         if want and parcels is not None:
             self.incoming += 1
@@ -182,7 +185,8 @@ class Node:
             self._undialled = 0
         # Not our own address: whoever is dialled much would be passed on more, and dialled more.
         contacts = self.newscast.push("", now) if request.contacts else []
-        return self._message(self.want(want.salt) if want else None, parcels, contacts, request)
+        own_want = self.want(want.salt) if want else None
+        return self._message(own_want, parcels, contacts, request, busy)
 
     def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
         partner, opening = exchange.partner, exchange.opening
@@ -196,11 +200,12 @@ class Node:
         expected = partner.entry is not None and partner.entry.item.sender == reply.sender
         before = self.anti_entropy.holding()
         heard = self._pull(reply, host, now, dialled=expected)
+        self.partners.heed(reply.busy)
         if opening:
             self._answered(partner, now, expected=expected)
         if self.outgoing == 1 and reply.want and reply.want.bar is not None:
             self.partners.postpone_buddies()
-        parcels = self._push(reply, heard, now, first=False) or []
+        parcels = self._push(reply, heard, now, first=False).parcels or []
         fetching = self.anti_entropy.partial and self.anti_entropy.holding() != before
         piece = self.anti_entropy.push(reply.holding)
         self._transfer = partner if fetching or (piece and self.anti_entropy.may_press()) else None
@@ -260,21 +265,19 @@ class Node:
         newer = item.id == own.id and item.timestamp >= own.timestamp
         return newer and item.heartbeat != own.heartbeat and item.genuine
 
-    def _push(
-        self, message: Message, heard: Heard, now: float, *, first: bool
-    ) -> list[Parcel] | None:
-        """What the message's want asks for, or None if its sender's profile is unknown."""
+    def _push(self, message: Message, heard: Heard, now: float, *, first: bool) -> offer.Offer:
+        """What the message's want asks for."""
         want = message.want
         if want is None or heard.swap:
-            return heard.swap or []
+            return offer.Offer(heard.swap or [])
         if heard.item is None:
-            return None
+            return offer.Offer(None)
         if want.measure != self._measure:
             want = want._replace(bar=None)  # a bar in another measure says nothing
         made = offer.tailored(self.swarmix, heard.item, want, now, first=first)
         if heard.met:
             heard.met.holds_us = made.holds_us
-        return made.parcels
+        return made
 
     def _message(
         self,
@@ -282,12 +285,12 @@ class Node:
         parcels: list[Parcel] | None,
         contacts: list[Contact],
         heard: Message | None = None,
+        busy: Sequence[Busy] = (),
     ) -> Message:
         piece = self.anti_entropy.push(heard.holding) if heard else None
         load = min(round(self._load), 127)
-        return Message(
-            self._sender, load, want, parcels, contacts, self.anti_entropy.holding(), piece
-        )
+        holding = self.anti_entropy.holding()
+        return Message(self._sender, load, want, parcels, contacts, holding, piece, busy)
 
     # What the paper's protocol does otherwise
 
@@ -311,7 +314,7 @@ class Node:
 
 
 def encode_shared(profile: Profile) -> bytes:
-    encoded = profile.encode()
+    encoded = profile.encoded
     if len(encoded) > limits.MAX_PROFILE_BYTES:
         raise InputError(
             f"The shared ratings would take {len(encoded) / limits.MIB:.1f} MiB, and the limit is"

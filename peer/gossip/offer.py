@@ -1,14 +1,15 @@
 """What to push: only what the partner lacks and would keep."""
 
 import zlib
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, islice
 from typing import NamedTuple
 
 from peer import limits
 from peer.gossip.entry import Entry, Item
+from peer.gossip.partners import FAIR_LOAD
 from peer.gossip.swarmix import Swarmix
-from peer.gossip.wire import MAX_PARCELS, MAX_ROUTE, Parcel, Want
+from peer.gossip.wire import BUSY_BYTES, MAX_BUSY, MAX_PARCELS, MAX_ROUTE, Busy, Parcel, Want
 
 # Entries a message, for each 60 slots. The best few teach the most, and the rest would soon be
 # evicted. An answer has more, because the caller chose whom to ask.
@@ -18,8 +19,9 @@ BUDGET = limits.MIB
 
 
 class Offer(NamedTuple):
-    parcels: list[Parcel]
-    holds_us: bool  # whether the partner has our entry, or will keep it now
+    parcels: list[Parcel] | None  # None while the partner's profile is unknown
+    holds_us: bool = False  # whether the partner has our entry, or will keep it now
+    busy: Sequence[Busy] = ()
 
 
 def measure_tag(name: str) -> int:
@@ -41,9 +43,11 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     """
     index, own = swarmix.index, swarmix.own
     lacking, outdated = index.compare(want.digest, want.salt)
-    scores = swarmix.similarity(partner.profile, index.stack)
-    passing = (lacking if want.bar is None else lacking & (scores > want.bar)).nonzero()[0].tolist()
-    passing.sort(key=scores.__getitem__, reverse=True)
+    passing = []
+    if lacking.any():  # among a few friends, everyone soon holds everyone
+        scores = swarmix.similarity(partner.profile, index.stack)
+        wanted = lacking if want.bar is None else lacking & (scores > want.bar)
+        passing = sorted(wanted.nonzero()[0].tolist(), key=scores.__getitem__, reverse=True)
     batch = (ANSWERED if first else PUSHED) * max(1, swarmix.size // 60)
     fit = (index.entries[place] for place in passing)
     chosen = list(islice((entry for entry in fit if _may_spread(entry, now)), batch))
@@ -57,7 +61,14 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     parcels += _rumors(swarmix, now)
     parcels += [entry.parcel(now) for entry in chosen]
     introduction = [own.parcel(now)] if first and not holds_us else []
-    return Offer(introduction + _within(BUDGET, parcels), holds_us)
+    busy = _busy(compress(index.entries, (~lacking).tolist())) if first else ()
+    return Offer(introduction + _within(BUDGET, parcels), holds_us, busy)
+
+
+def _busy(held_by_both: Iterable[Entry]) -> list[Busy]:
+    """A popular entry spreads before its owner is overloaded, so the news has to follow it."""
+    overloaded = [entry for entry in held_by_both if entry.load > FAIR_LOAD]
+    return [Busy(entry.item.id[:BUSY_BYTES], entry.load) for entry in overloaded[:MAX_BUSY]]
 
 
 def _may_spread(entry: Entry, now: float) -> bool:

@@ -1,7 +1,7 @@
 """Whom to dial next, and whom to leave alone for a while."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from peer.gossip.address import LOCAL
 from peer.gossip.entry import Entry
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
+from peer.gossip.wire import BUSY_BYTES, Busy
 
 EXPLORE = 0.1  # the share of cycles spent on a random contact
 SETTLING = 20  # cycles at the start, in which similar strangers teach more than contacts do
@@ -63,6 +64,18 @@ class Partners:
                 partner = Partner.of(entry)._replace(entry=None)
                 _remove(self.lost, partner)
                 self.lost.append(partner)
+
+    def heed(self, busy: Sequence[Busy]) -> None:
+        """Hearsay counts only until our own first visit or skip, so that it cannot linger."""
+        if loads := dict(busy):
+            for entry in self._swarmix.cache.values():
+                if entry.met is None:
+                    entry.load = max(entry.load, loads.get(entry.item.id[:BUSY_BYTES], 0))
+
+    @property
+    def has_untried_door(self) -> bool:
+        """Whether the last exchanges failed, but fewer of them than there are buddies."""
+        return 0 < self._misses < len(self.buddies)
 
     def at(self, address: str) -> list[Entry]:
         return [entry for entry in self._swarmix.cache.values() if entry.item.address == address]
@@ -157,10 +170,12 @@ class Partners:
         failures = self._back_off(partner.address, cycle)
         for entry in self.at(partner.address):
             self._back_off(entry.item.heartbeat, cycle)
-        if partner.address in self.buddies:
-            self.buddies[partner.address] = cycle + min(2 ** (failures - 1), BUDDY_RETRY)
         self._newscast.forget(partner.address)
         _remove(self.answered, partner)
+        if partner.address in self.buddies:
+            needed = self._newscast.thin or not self.answered  # or else we are in already
+            wait = min(2 ** (failures - 1), BUDDY_RETRY) if needed else BUDDY_RETRY
+            self.buddies[partner.address] = cycle + wait
 
     def _back_off(self, key: str | bytes, cycle: int) -> int:
         failures = min(self._silent.pop(key, Silence(0, 0)).failures + 1, 16)

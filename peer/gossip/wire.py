@@ -18,6 +18,8 @@ PIECE_BYTES = 256 * 1024
 MAX_PARCELS = limits.MAX_CACHE + 64
 MAX_CONTACTS = 20
 MAX_ROUTE = 8
+MAX_BUSY = 16
+BUSY_BYTES = 2
 
 Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Stamp = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -53,6 +55,13 @@ class Contact(NamedTuple):
     age: Count
 
 
+class Busy(NamedTuple):
+    """The load of an overloaded peer that both sides hold."""
+
+    owner: Annotated[bytes, Meta(max_length=BUSY_BYTES)]  # the start of its id
+    load: Load
+
+
 class Holding(NamedTuple):
     """The edition that the sender has whole, and how far it is with a newer one."""
 
@@ -76,6 +85,7 @@ class Message(NamedTuple):
     contacts: Annotated[Sequence[Contact], Meta(max_length=MAX_CONTACTS)] = ()
     holding: Holding | None = None
     piece: Piece | None = None
+    busy: Annotated[Sequence[Busy], Meta(max_length=MAX_BUSY)] = ()
 
 
 def encode(value: object) -> bytes:

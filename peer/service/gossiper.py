@@ -58,9 +58,7 @@ class Gossiper:
         return silent and (self.failures >= CUT_OFF_AFTER or not node.partners.answered)
 
     def _hurry_on(self, _: object) -> None:
-        """A newcomer also tries the invite's other addresses at once, if the first is silent."""
-        node = self._peer.node
-        if node.hurried or (not node.outgoing and 0 < self.failures < len(node.partners.buddies)):
+        if self._peer.node.hurried:
             self._peer.stirred.set()
 
     def cycle(self) -> asyncio.Task[bool] | None:

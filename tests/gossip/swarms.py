@@ -33,7 +33,7 @@ def identity(number):
 
 def signed(owner, timestamp, ratings, address="192.0.2.1:7470"):
     """With None for the ratings, a withdrawal."""
-    encoded = None if ratings is None else Profile.of(ratings).encode()
+    encoded = None if ratings is None else Profile.of(ratings).encoded
     return Item.sign(identity(owner), timestamp, address, encoded)
 
 

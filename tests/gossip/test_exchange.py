@@ -38,10 +38,20 @@ def test_the_default_finds_the_nearest_within_its_byte_budget():
     assert network.bytes / 100 <= 70_000
     assert bytes_per_exchange(network, 5) <= 2000
     newcomer = network.add(profiles()[200], buddy=5)
-    while not network.nodes[newcomer].cycle or network.nodes[newcomer].hurried:
-        network.exchange(newcomer)
+    network.hurry(newcomer)
     assert network.nodes[newcomer].cycle == 15
     assert recall(network, [newcomer]) >= 0.9
+
+
+@pytest.mark.parametrize(("met", "believed"), [(None, 100), (3, 0)], ids=["stranger", "met"])
+def test_news_of_an_overload_reaches_those_who_hold_its_entry(met, believed):
+    network = swarm(3, 5)
+    caller, called = network.nodes[:2]
+    held = copies(network, 2)
+    held[0].met, held[0].load, held[1].load = met, 0, 100
+    caller.partners.buddies = {called.address: 0}
+    network.exchange(0)
+    assert held[0].load == believed
 
 
 def test_the_paper_converges_too_at_many_times_the_bytes():

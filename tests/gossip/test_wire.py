@@ -35,14 +35,15 @@ messages = st.builds(
     st.lists(st.builds(wire.Contact, st.just("[::1]:7470"), counts), max_size=3),
     st.none() | st.builds(wire.Holding, counts, counts, counts),
     st.none() | st.builds(wire.Piece, blobs, counts, blobs),
+    st.lists(st.builds(wire.Busy, st.binary(max_size=2), loads), max_size=3),
 )
 
 
 @given(st.dictionaries(item_ids, st.integers(25, 250).map(lambda steps: steps / 50)))
 def test_a_profile_survives_the_wire(ratings):
-    encoded = Profile.of(ratings).encode()
+    encoded = Profile.of(ratings).encoded
     assert Profile.decode(encoded).ratings() == ratings
-    assert Profile.of(dict(reversed(ratings.items()))).encode() == encoded
+    assert Profile.of(dict(reversed(ratings.items()))).encoded == encoded
 
 
 @given(messages)
@@ -53,11 +54,11 @@ def test_a_message_survives_the_envelope(message):
 
 
 def test_the_examples_of_the_specification():
-    assert Profile.of({"50": 5, "181": 3.5}).encode().hex() == "939232cc8390c402faaf"
+    assert Profile.of({"50": 5, "181": 3.5}).encoded.hex() == "939232cc8390c402faaf"
     assert key_of("tt0076759") == -4715401773851727376
     assert SWARM.seal(HELLO, NONCE).hex() == (
         "01841a47a5000102030405060708090a0b"
-        "0a2c597b4c16f41fdf1b455e6b6aed1e88bf967f9087b1c42565abaec5516c4c83"
+        "052c597b4c16f41fdf1b455e6b6aed1e88d60d6230dc9a2cdf4b2145854bccbc0bf0"
     )
 
 
