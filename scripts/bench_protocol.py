@@ -7,7 +7,8 @@ import click
 
 from bootstrap.lab.bench import measure_all
 from bootstrap.lab.targets import SECTIONS
-from peer.cli.output import emit_json, json_option, table
+from bootstrap.lab.verdicts import show
+from peer.cli.output import json_option
 from peer.errors import SwarmixError
 
 
@@ -40,12 +41,7 @@ def main(
         results = measure_all(needs, data, jobs, cycles, peers)
     except SwarmixError as error:
         raise click.ClickException(str(error)) from error
-    rows = [row for section in chosen for row in section.rows(results)]
-    if as_json:
-        emit_json([row._asdict() for row in rows])
-    else:
-        words = {True: "met", False: "MISSED", None: ""}
-        table(["", "Measured", "Target", ""], ([*row[:3], words[row.met]] for row in rows))
+    show([row for section in chosen for row in section.rows(results)], as_json=as_json)
 
 
 if __name__ == "__main__":

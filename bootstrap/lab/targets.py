@@ -12,16 +12,10 @@ from bootstrap.lab import ease, probes
 from bootstrap.lab.bench import AMAZON, LASTFM, ML_1M, ML_100K, ML_SMALL, Need, Run
 from bootstrap.lab.probes import Figures
 from bootstrap.lab.simulation import CONTENDERS, Experiment
+from bootstrap.lab.verdicts import Row
 from peer.gossip.settings import Settings
 
 Results = Mapping[Run, Figures]
-
-
-class Row(NamedTuple):
-    what: str
-    measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 class Section(NamedTuple):

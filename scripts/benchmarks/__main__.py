@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 import uvloop
 
-from benchmarks.common import Row
-from peer.cli.output import emit_json, json_option, say, table
+from bootstrap.lab.verdicts import Row, show
+from peer.cli.output import json_option, say
 
 SECTIONS = ("serving", "owner", "scaling", "tree", "cluster")
 
@@ -27,17 +27,13 @@ def main(sections: tuple[str, ...], data: Path, as_json: bool) -> None:
 
     async def run(section: str, folder: Path) -> None:
         async for row in importlib.import_module(f"benchmarks.{section}").measure(data, folder):
-            say(f"{row.work}: {row.measured}", err=True)
+            say(f"{row.what}: {row.measured}", err=True)
             rows.append(row)
 
     for section in sections or SECTIONS:
         with tempfile.TemporaryDirectory() as folder:
             uvloop.run(run(section, Path(folder)))
-    if as_json:
-        return emit_json([row._asdict() for row in rows])
-    verdicts = {True: "met", False: "MISSED", None: ""}
-    headers = ["Work", "Measured", "Reference", "Target", ""]
-    return table(headers, [(*row[:-1], verdicts[row.met]) for row in rows])
+    show(rows, as_json=as_json)
 
 
 main(prog_name="scripts/bench")

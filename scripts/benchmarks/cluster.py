@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.common import SWARMIX, Row, at_most
+from benchmarks.common import SWARMIX, at_most, ratio
+from bootstrap.lab.verdicts import Row
 
 CYCLES = 100
 
@@ -46,10 +47,5 @@ async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
     yield at_most("  PSS a peer", sum(memory) / last["answering"], 15, "MB")
     yield at_most("  PSS of all", sum(memory) / 1000, 15, "GB")
     recall, ours, central = last["recall"], last["hit_rate"], last["central"]["hit_rate"]
-    yield Row(
-        f"  recall at cycle {last['cycle']:.0f}", f"{recall:.4f}", "", "≥ 0.98", recall >= 0.98
-    )
-    share = ours / central
-    yield Row(
-        "  hit rate", f"{ours:.4f} = {share:.3f} ×", f"{central:.4f}", "≥ 0.98 ×", share >= 0.98
-    )
+    yield Row(f"  recall at cycle {last['cycle']:.0f}", f"{recall:.4f}", "≥ 0.98", recall >= 0.98)
+    yield ratio("  hit rate", ours, central, "at 10", "≥", 0.98)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: result rows, processes and a crowd of peers to gossip with."""
+"""What the benchmarks share: comparisons, processes and a crowd of peers to gossip with."""
 
 import asyncio
 import json
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import aiohttp
 
 from bootstrap.data.dataset import Dataset
+from bootstrap.lab.verdicts import Row
 from bootstrap.publishing import content_of
 from peer.service.api import Api
 from peer.service.daemon import serve
@@ -26,22 +27,14 @@ TOKEN = "bench"
 CROWD = 80
 
 
-class Row(NamedTuple):
-    work: str
-    measured: str
-    reference: str = ""
-    target: str = ""
-    met: bool | None = None
-
-
 def at_most(work: str, value: float, limit: float, unit: str) -> Row:
-    return Row(work, f"{value:.3g} {unit}", "", f"≤ {limit:g} {unit}", value <= limit)
+    return Row(work, f"{value:.3g} {unit}", f"≤ {limit:g} {unit}", value <= limit)
 
 
 def ratio(work: str, ours: float, theirs: float, unit: str, bound: str, limit: float) -> Row:
     met = ours / theirs >= limit if bound == "≥" else ours / theirs <= limit
-    measured = f"{ours:,.5g} {unit} = {ours / theirs:.2f} ×"
-    return Row(work, measured, f"{theirs:,.5g} {unit}", f"{bound} {limit:g} ×", met)
+    measured = f"{ours:,.5g} {unit} = {ours / theirs:.2f} × {theirs:,.5g} {unit}"
+    return Row(work, measured, f"{bound} {limit:g} ×", met)
 
 
 async def median_seconds(work: Callable[[], Awaitable[object]], times: int = 9) -> float:

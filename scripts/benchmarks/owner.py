@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import SWARMIX, Row, at_most, median_seconds, subject
+from benchmarks.common import SWARMIX, at_most, median_seconds, subject
 from benchmarks.serving import output
 from bootstrap.data.load import load
+from bootstrap.lab.verdicts import Row
 from peer.ratings.titles import parse
 
 
@@ -44,8 +45,7 @@ async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
             )
             yield Row(
                 f"A rating, beside {label} others",
-                f"{put * 1e3:.2f} ms",
-                f"fsync {floor * 1e3:.2f} ms",
+                f"{put * 1e3:.2f} ms, where an fsync takes {floor * 1e3:.2f}",
             )
             for path in ("/v1/search?q=the+mat", "/v1/marks", "/v1/export", "/v1/status", "/"):
                 taken = await median_seconds(partial(peer.call, "GET", path))

@@ -13,9 +13,10 @@ import numpy as np
 import psutil
 import uvloop
 
-from benchmarks.common import ANY, Row, at_most, process, ratio
+from benchmarks.common import ANY, at_most, process, ratio
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import load
+from bootstrap.lab.verdicts import Row
 from bootstrap.publishing import content_of
 from peer.gossip.entry import Entry, Item
 from peer.gossip.identity import Identity

@@ -15,7 +15,6 @@ import psutil
 from benchmarks.common import (
     SWARMIX,
     TOKEN,
-    Row,
     at_most,
     crowd,
     median_seconds,
@@ -25,6 +24,7 @@ from benchmarks.common import (
     subject,
 )
 from bootstrap.data.load import load
+from bootstrap.lab.verdicts import Row
 from peer.recommend.methods import METHODS
 from peer.service.api import Api
 from peer.service.schema import Rating

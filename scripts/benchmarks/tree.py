@@ -10,10 +10,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import BisectingKMeans
 
-from benchmarks.common import Row, ratio
+from benchmarks.common import ratio
 from bootstrap.data.load import load
 from bootstrap.frac.tree import grow, labels, unit_rows
 from bootstrap.lab.frac_evaluation import gaussian_votes
+from bootstrap.lab.verdicts import Row
 
 COUNT = 64
 
