@@ -56,7 +56,7 @@ class _Group:
 def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
     excluded = {item for mark in marks.values() if mark.candidates for item in mark.candidates}
     names: dict[str, Described] = {}
-    if any(profile.aliases for profile in profiles):
+    if any(len(profile.aliases.hashes) for profile in profiles):
         heard = sorted({known for profile in profiles for known in profile.named.values()})
         groups = _grouped(marks, heard, catalog)
         marked = _title_years(marks.values())
