@@ -52,8 +52,6 @@ async def gather(invite: str, *addresses: str) -> Dataset:
                 if news and item.whole and item.genuine and (item.rated or held or item.withdrawn):
                     items[item.id] = item
                 follow(item.address, host == LOCAL and not parcel.route)
-            for contact in reply.contacts:
-                follow(contact.address, host == LOCAL)
 
     dialler = Dialler(swarm, Traffic())
     async with aclosing(dialler), asyncio.TaskGroup() as visits:

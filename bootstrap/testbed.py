@@ -20,7 +20,7 @@ from peer.cli.run import run
 from peer.errors import InputError, SwarmixError
 from peer.gossip.swarm import Invite
 from peer.service.daemon import serve
-from peer.service.home import Home
+from peer.service.home import Home, write_whole
 from peer.service.options import Options
 from peer.service.schema import RatingsPatch
 
@@ -135,9 +135,7 @@ async def _enter(folder: Path, ratings: dict[str, float]) -> None:
 
 
 def _save(file: Path, value: object) -> None:
-    draft = file.with_suffix(".new")
-    draft.write_bytes(msgspec.json.encode(value))
-    draft.replace(file)
+    write_whole(file, msgspec.json.encode(value))
 
 
 if __name__ == "__main__":

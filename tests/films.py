@@ -2,8 +2,10 @@
 
 from peer.profile import Described
 from peer.ratings.catalog import Catalog
+from peer.ratings.edit import under
 from peer.ratings.identity import describe
 from peer.ratings.marks import Mark
+from peer.ratings.owner import Owner
 
 _FILMS = """\
 1|Toy Story (1995)|imdb:tt0114709 tmdb:862
@@ -53,6 +55,11 @@ def by_item(*marks):
 
 def applied(marks, changes):
     return {item: mark for item, mark in (marks | changes).items() if mark}
+
+
+def reconcile(marks, catalog):
+    """What a catalog's arrival changes."""
+    return under(Owner(marks), catalog).changes
 
 
 def values(marks):

@@ -93,6 +93,8 @@ def test_a_bad_request_gets_a_problem_and_changes_nothing(peers):
     problem(peer.request("GET", "/v1/nothing"), 404)
     problem(peer.request("POST", "/v1/status"), 405)
     problem(peer.request("POST", "/v1/import", b"", {"Content-Length": str(2**30)}), 413)
+    problem(peer.request("POST", "/v1/session", bytes(2000), {"Authorization": None}), 413)
+    problem(peer.request("POST", "/v1/import?scale=5:1", b"a,4"), 400)
     assert peer.get("/v1/ratings") == {"ratings": {"a": 3}}
 
 

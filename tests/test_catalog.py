@@ -7,8 +7,8 @@ from peer.errors import InputError, RefusedError
 from peer.profile import Described
 from peer.ratings.catalog import Catalog
 from peer.ratings.marks import Mark
-from peer.ratings.matching import find, named, outside, reconcile, search, settle
-from tests.films import CATALOG, applied, by_item, outside_mark, values
+from peer.ratings.matching import named, outside, search, settle
+from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values
 
 OLD = Catalog(
     [Described("50", "Star Wars (1977)"), Described("260", "Event Horizon (1997)")],
@@ -33,15 +33,15 @@ def test_a_malformed_catalog_is_refused(items):
     [
         ("THE MATRIX (1999)", (), ["2571"]),
         ("The Matrix (2000)", (), ["2571"]),
-        ("The Matrix (2001)", (), []),
+        ("The Matrix (2001)", (), ["2571?"]),
         ("Le Fabuleux Destin d’Amelie Poulain (2001)", (), ["4973"]),
         ("Se7en (1995)", (), ["47"]),
         ("Star Wars (1977)", (), ["260"]),
         ("Star Wars: Return of the Jedi (1983)", (), ["1210"]),
-        ("Inception: The Cobol Job (2010)", (), []),
+        ("Inception: The Cobol Job (2010)", (), ["79132?"]),
         ("Dune (2021)", (), []),
-        ("Dune", (), ["2021", "7842"]),
-        ("Emma (1996)", (), ["838", "26958"]),
+        ("Dune", (), ["2021?", "7842?"]),
+        ("Emma (1996)", (), ["838?", "26958?"]),
         ("Emma (1996)", ("imdb:tt0118308",), ["26958"]),
         ("Toy Story (1995)", ("imdb:tt0000001",), []),
         ("Toy Story (1995)", ("imdb:tt0114709", "tmdb:1"), ["1"]),
@@ -49,7 +49,9 @@ def test_a_malformed_catalog_is_refused(items):
     ],
 )
 def test_matching(title, aliases, expected):
-    assert CATALOG.match(Described("x", title, aliases)) == expected
+    """A question mark is for what the owner has to settle."""
+    match = CATALOG.look_up(Described("x", title, aliases))
+    assert ([match.sure] if match.sure else [f"{item}?" for item in match.items]) == expected
 
 
 @pytest.mark.parametrize(
@@ -65,18 +67,18 @@ def test_matching(title, aliases, expected):
         ("dune (2021)", ["title:dune:2021"]),
         ("dune", ["2021", "7842", "title:dune:2021"]),
         ("past lives", ["title:pastlives:2023"]),
-        ("matr", ["2571", "6365"]),
+        ("matr", []),
         ("zardoz", []),
     ],
 )
 def test_finding_a_typed_title(text, expected):
     marks = by_item(outside_mark("Dune (2021)", 4))
     heard = [outside("Past Lives (2023)"), Described("imdb:tt1", "Dune (2021)", (*marks,))]
-    assert [known.item for known in find(text, CATALOG, marks, heard)] == expected
+    assert [known.item for known in named(text, CATALOG, marks, heard)] == expected
 
 
 def test_part_of_a_title_is_found_but_names_nothing():
-    assert [known.item for known in find("pulp", CATALOG, {}, [])] == ["296"]
+    assert [known.item for known in search("pulp", CATALOG, {}, [], 5)] == ["296"]
     assert named("pulp", CATALOG, {}, []) == []
 
 

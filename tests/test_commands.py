@@ -1,13 +1,17 @@
 """The command line, against real peers."""
 
 import json
+import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.peers import swarmix, wait_for
+from peer.cli.options import METHODS
+from peer.recommend import methods
+from tests.peers import ENV, SWARMIX, swarmix, wait_for
 
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -66,6 +70,24 @@ def test_rate_finds_a_film_and_never_guesses(films):
     }
 
 
+def test_a_person_is_asked_about_a_bare_number_and_a_script_is_told_what_it_replaced(films):
+    films.rate({"3": 1})
+    ours, terminal = pty.openpty()
+    os.write(ours, b"n\n")
+    command = [SWARMIX, "rate", "3", "5", "--dir", films.folder]
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    asked = subprocess.run(command, **streams, env=ENV, timeout=60)
+    shown = os.read(ours, 1000)
+    os.close(ours), os.close(terminal)
+    assert asked.returncode == 1 and b"3 is the id of Dune (1984), now 1" in shown
+    assert films.command("rate", "3", "5").stdout == "Dune (1984): 5 (was 1)\n"
+    assert "Reloaded" in films.command("rate", "2", "4", "--id").stdout
+
+
+def test_the_commands_offer_every_method():
+    assert tuple(methods.METHODS) == METHODS
+
+
 def test_an_ambiguous_import_hides_both_candidates_until_it_is_settled(films, peers, tmp_path):
     peers(films, ratings={"2": 5, "3": 5, "4": 5})
     wait_for(lambda: films.recommended() == ["2", "3", "4"])
@@ -92,6 +114,8 @@ def test_an_export_restores_everything_and_its_numbers_mislead_no_other_swarm(
 
     assert fresh.status["ratings"] == 11  # both files have Dune
     assert fresh.command("export").stdout == (tmp_path / "backup.csv").read_text()
+    saved = films.command("export", "--json").stdout
+    assert "0 changed" in films.command("import", "-", input=saved).stdout
     assert "1" in [item["item"] for item in films.get("/v1/shared")["items"]]
     assert not any(item["item"].isdigit() for item in fresh.get("/v1/shared")["items"])
 

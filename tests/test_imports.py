@@ -17,8 +17,9 @@ from peer.ratings.export import export
 from peer.ratings.imports import plan_import
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark
-from peer.ratings.matching import reconcile, settle
-from tests.films import CATALOG, applied, by_item, outside_mark, values
+from peer.ratings.matching import settle
+from peer.ratings.owner import Owner
+from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values
 
 EXPORTS = Path(__file__).parent / "exports"
 LETTERBOXD = "Date,Name,Year,Letterboxd URI,Rating\n"
@@ -43,13 +44,13 @@ def sample(name):
 
 def plan(data, marks=None, catalog=CATALOG, **options):
     data = data.encode() if isinstance(data, str) else data
-    return plan_import(data, "file", marks or {}, catalog, **options)
+    return plan_import(data, "file", Owner(marks or {}, catalog=catalog), **options)
 
 
 def imported(data, marks=None, catalog=CATALOG, **options):
     """The marks after an import, which must leave nothing for a second run or a catalog to do."""
-    after = applied(marks or {}, plan(data, marks, catalog, **options).changes)
-    assert plan(data, after, catalog, **options).changes == {}
+    after = applied(marks or {}, plan(data, marks, catalog, **options).edit.changes)
+    assert plan(data, after, catalog, **options).edit.changes == {}
     assert reconcile(after, catalog) == {}
     return after
 
@@ -188,6 +189,8 @@ def test_a_scale_maps_onto_stars():
         ("item,rating\n1,4,5\n", "line 2: too many cells"),
         ("userId,movieId,rating\n1,1,4\n2,1,3\n", "several users"),
         ('[{"rating": []}]', "not a Trakt export"),
+        ('{"marks": []}', "export --json.*visits"),
+        ("item,title,state,aliases\nshare,nobody,preference,\n", "line 2: .*nobody"),
         (b"PK\3\4 cut short", "cannot be unpacked"),
         ("item,time\n1,01/02/2024\n", "line 2: .* day or the month"),
         ("item,time\n1,2024-01-02\n1,soon\n", "line 3: 'soon' is not a date"),
@@ -212,22 +215,23 @@ def test_refusals_name_the_cause(data, cause):
 )
 def test_events(time):
     table = f"Item,Time,Seconds spent,Favourite,Links followed,Links offered\n50,{time},9,yes,1,2\n"
-    assert plan(table).visits == [Visit("50", 1706724000, 9, 1, True, 1, 2)]
+    assert plan(table).edit.visits == [Visit("50", 1706724000, 9, 1, True, 1, 2)]
 
 
 def test_an_export_restores_everything_here_and_under_another_catalog():
     marks = imported(LETTERBOXD + ",Star Wars,1977,,5\n,Emma,1996,,3\n,Tár,2022,,\n", private=True)
     marks |= by_item(Mark("foo", state="not-interested"), outside_mark("Dune", 2, settled=True))
     visits = [Visit("260", 1.7e9, 2.5, favorite=True), Visit("1214", 1.7e9), Visit("page", 5)]
-    saved = export(marks, visits, CATALOG)
+    visited = {item: CATALOG[item] for item in ("260", "1214")}
+    saved = export(Owner(marks, visits, visited=visited).entered)
     assert imported(saved) == marks
-    assert plan(saved).visits == visits
+    assert plan(saved).edit.visits == visits
 
     other = Catalog([Described("50", "Star Wars (1977)"), Described("260", "Alien (1979)")])
     assert values(imported(saved, catalog=other)) == {
         "50" if item == "260" else item: value for item, value in values(marks).items()
     }
-    assert [visit.item for visit in plan(saved, catalog=other).visits] == ["50", "260", "page"]
+    assert [visit.item for visit in plan(saved, catalog=other).edit.visits] == ["50", "260", "page"]
 
 
 AWKWARD = "=+-@'\" ,;%41é\u00a0"
@@ -236,7 +240,7 @@ AWKWARD = "=+-@'\" ,;%41é\u00a0"
 @given(st.text(AWKWARD, min_size=1, max_size=9), st.text(AWKWARD + "\t\r\n\0", max_size=9))
 def test_any_text_stays_text_and_comes_back(item, title):
     marks = by_item(Mark(item, 4, title=title, aliases=(item, "b c")))
-    saved = export(marks, [])
+    saved = export(Owner(marks).entered)
     cells = [cell for row in csv.reader(io.StringIO(saved.decode())) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
     assert imported(saved, catalog=Catalog()) == marks
@@ -258,4 +262,4 @@ def test_imports_in_any_order_come_to_rest_and_keep_privacy(files):
         marks = imported(LETTERBOXD + text, marks, private=private)
         for old in hidden:
             assert any(m.private and set(old.aliases) <= set(m.aliases) for m in marks.values())
-    assert imported(export(marks, [])) == marks
+    assert imported(export(Owner(marks).entered)) == marks

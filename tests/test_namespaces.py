@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -143,14 +144,18 @@ def test_a_flooding_host_gets_only_its_share_and_a_large_profile_still_arrives(p
         assert refusals(peer)["crowded"] >= 400 - listener.MAX_PER_HOST
 
         there.ip("address add 10.0.0.67/24 dev lan")
-        began, statuses = time.monotonic(), Counter()
-        while not statuses[b"429"]:
-            statuses[
-                exchange(peer.address, post(sealed(swarm)), source=("10.0.0.67", 0))[9:12]
-            ] += 1
-            allowed = listener.BURST + listener.RATE * (time.monotonic() - began)
-            assert statuses[b"200"] <= allowed
-        assert statuses[b"200"] >= listener.BURST
+        requests = [post(sealed(swarm)) for _ in range(int(4 * listener.BURST))]
+        began = time.monotonic()
+
+        def status(request):
+            with there.entered():
+                return exchange(peer.address, request, source=("10.0.0.67", 0))[9:12]
+
+        with ThreadPoolExecutor(listener.MAX_PER_HOST // 2) as callers:
+            statuses = Counter(callers.map(status, requests))
+        allowed = listener.BURST + listener.RATE * (time.monotonic() - began)
+        assert listener.BURST <= statuses[b"200"] <= allowed
+        assert statuses[b"200"] + statuses[b"429"] == len(requests)
         assert b" 200 " in exchange(peer.address, post(sealed(swarm)))
 
 

@@ -223,6 +223,8 @@ def test_thousands_of_ratings_and_what_others_receive(founder, visit):
     expect(page.get_by_text("a timestamp and 4,998 ratings")).to_be_visible()
     expect(row(page, "Shared ratings", "Alien")).to_contain_text("3 stars")
     expect(row(page, "Shared ratings", "Solaris")).to_have_count(0)
+    page.get_by_label("derived from my visits").check()
+    wait_for(lambda: founder.get("/v1/preferences")["share_interest"])
     page.get_by_label("No ratings.").check()
     expect(page.get_by_text("a timestamp and no ratings")).to_be_visible()
     assert founder.get("/v1/shared")["items"] == []

@@ -33,6 +33,12 @@ def test_odd_but_valid_utf8_stays_utf8(text):
     [
         ("", []),
         ("1  2 3,5\n 1 3 4,0\n", [["1", "2", "3,5"], ["1", "3", "4,0"]]),
+        ("Some film number 7,2020,4\n", [["Some film number 7", "2020", "4"]]),
+        (
+            "title,rating\n" + "Toy Story 2,4\n" * 3,
+            [["title", "rating"], *[["Toy Story 2", "4"]] * 3],
+        ),
+        ("item rating\n" + "2 4,5\n" * 3, [["item", "rating"], *[["2", "4,5"]] * 3]),
         ("1;2;3,5\n", [["1", "2", "3,5"]]),
         ("sep=;\na,b,c;d\n", [["a,b,c", "d"]]),
         ("1,The Big Old Film\n", [["1", "The Big Old Film"]]),

@@ -22,8 +22,11 @@ def publish(
     """Give your swarm titles and communities. Only its founder can."""
     if (data is not None) == from_swarm:
         raise click.UsageError("Give either --data or --from-swarm.")
-    if not client.get("/v1/status")["founder"]:
+    status = client.get("/v1/status")
+    if not status["founder"]:
         raise InputError("Only the peer that founded the swarm can publish.")
+    if from_swarm and status["state"] == "alone":  # asking it would pass for a member's call
+        raise InputError("A community needs five people, and nobody else is in this swarm yet.")
     import asyncio
 
     from rich.console import Console
@@ -33,7 +36,7 @@ def publish(
     everybody = data.load() if data else None
     with Console(stderr=True).status("Gathering profiles") as progress:
         everybody = everybody or asyncio.run(
-            gather(client.get("/v1/invite")["invite"], client.get("/v1/status")["address"])
+            gather(client.get("/v1/invite")["invite"], status["address"])
         )
         progress.update("Finding communities")
         content = content_of(everybody, count, catalog=not from_swarm)

@@ -9,7 +9,7 @@ import click
 from bootstrap.cli.lab_options import trial_options
 from bootstrap.data.options import DataChoice, data_options
 from peer import limits
-from peer.cli.options import protocol_options
+from peer.cli.options import METHODS, protocol_options
 from peer.cli.output import emit_json, json_option, say, table
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ _SHARE = _Form("SHARE", _share, "a share from 0 to 1, such as 0.3")
 )
 @click.option(
     "--method",
-    type=click.Choice(["most-frequent", "ridge", "community"]),
+    type=click.Choice(METHODS),
     default="most-frequent",
     show_default=True,
     help="The recommender, on the peers and on the central server.",

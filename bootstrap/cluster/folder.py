@@ -1,8 +1,6 @@
 """A cluster's folder: what it was made from, its lock, and the list of its running peers."""
 
-import fcntl
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,6 +12,7 @@ import msgspec
 from bootstrap.data.dataset import Dataset
 from peer.errors import InputError, StorageError
 from peer.gossip.settings import Protocol, Settings
+from peer.service.home import locked, write_whole
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -94,17 +93,10 @@ class Folder:
     def claimed(self, recipe: Recipe) -> Iterator[int]:
         """Hold the folder, by the descriptor that this gives."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self.path, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"A cluster is already running in {self.path}.") from None
+        with locked(self.path, f"A cluster is already running in {self.path}.") as lock:
             self.listing.unlink(missing_ok=True)
             _write(self._recipe, recipe)
             yield lock
-        finally:
-            os.close(lock)
 
     def is_seeded(self, number: int) -> bool:
         """Whether a peer has had its ratings. From then on they are its owner's to edit."""
@@ -121,7 +113,4 @@ class Folder:
 
 
 def _write(path: Path, value: object) -> None:
-    """Whole or not at all, since scripts wait for the file to appear."""
-    draft = path.with_suffix(".new")
-    draft.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
-    draft.replace(path)
+    write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n", 0o666)

@@ -14,14 +14,12 @@ import msgspec
 
 from bootstrap.cluster.forkserver import GRACE_SECONDS, Order, Pipes, Report
 from peer.errors import SwarmixError
+from peer.service.process import BLAS_THREADS
 
 _STARTING_AT_ONCE = 16
 _PATIENCE = 60
 _ENVIRONMENT = {
-    # BLAS threads do not survive a fork.
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
+    **dict.fromkeys(BLAS_THREADS, "1"),  # they do not survive a fork
     "UV_THREADPOOL_SIZE": "1",
     "MALLOC_ARENA_MAX": "1",  # glibc would give each of a peer's threads a heap of its own
     "MALLOC_MMAP_THRESHOLD_": "32768",  # and would keep what reading an edition briefly needs

@@ -1,6 +1,5 @@
 """The options that name a data set, shared by every command that reads one."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -9,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from peer.cli.options import Command
+from peer.errors import InputError
+from peer.ratings.tables import scale_in
+
 if TYPE_CHECKING:
     from bootstrap.data.dataset import Dataset
-
-Command = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,7 @@ def data_options(
 
 
 def _scale(_: click.Context, __: click.Parameter, text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
     try:
-        low, high = map(float, text.split(":"))
-    except ValueError:
-        low = high = math.nan
-    if not 0 < high - low < math.inf:
-        raise click.BadParameter(f"{text!r} is not MIN:MAX with MIN below MAX, such as 1:10")
-    return low, high
+        return None if text is None else scale_in(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None

@@ -7,12 +7,10 @@ from pathlib import Path
 import click
 
 from peer.cli.client import Client, with_client
-from peer.cli.options import dir_option, option
+from peer.cli.options import METHODS, dir_option, option
 from peer.cli.output import emit_json, json_option, say, table
 from peer.errors import InputError
 from peer.service.home import Home
-
-METHODS = ("most-frequent", "ridge", "community")
 
 
 @click.command()

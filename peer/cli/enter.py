@@ -17,6 +17,7 @@ _DATED = re.compile(r".+\(\d{4}\)")
 _LISTED = 10
 
 new_option = click.option("--new", is_flag=True, help="It is not in the catalog: add it as typed.")
+id_option = click.option("--id", "by_id", is_flag=True, help="ITEM is an id, and not a title.")
 
 
 def _name(marked: dict[str, Any]) -> str:
@@ -29,15 +30,29 @@ def _one_of(text: str, candidates: list[dict[str, Any]], advice: str) -> InputEr
     return InputError(f"{text!r} could be any of the above. {advice}")
 
 
-def _find(client: Client, text: str, new: bool) -> tuple[str, str]:
+def _what(marked: dict[str, Any]) -> str:
+    return f"{marked['value']:g}" if marked["value"] else str(marked["state"]).replace("-", " ")
+
+
+def _confirm_number(text: str, marked: dict[str, Any], as_json: bool) -> None:
+    """`1917` is one film's id, and the title of another that the catalog may lack.
+
+    A program means the id. A person is asked.
+    """
+    person = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    if person and text.isdecimal() and marked["item"] == text and marked["title"]:
+        now = f", now {_what(marked)}" if marked["state"] else ""
+        if not click.confirm(plain(f"{text} is the id of {_name(marked)}{now}. Do you mean that?")):
+            raise InputError(f"Nothing changed. For the title, write '{text} (Year)'.")
+
+
+def _find(client: Client, text: str, found: dict[str, Any], new: bool) -> tuple[str, str]:
     """The item that the text names, and a title for it if nobody knows it yet. Never a guess."""
-    text = text.strip()
-    found = client.get("/v1/search", q=text)
     exact = found["exact"]
     if len(exact) == 1 and not new:
         return exact[0]["item"], ""
     if exact and not new:
-        raise _one_of(text, exact, "Give its id, or its title with the year.")
+        raise _one_of(text, exact, "Give its id with --id, or its title with the year.")
     if not (new or _DATED.fullmatch(text)):
         no_catalog = not client.get("/v1/status")["catalog"]
         if (no_catalog and " " not in text) or (text.isdecimal() and not found["items"]):
@@ -51,24 +66,33 @@ def _find(client: Client, text: str, new: bool) -> tuple[str, str]:
     return (found["new"]["item"], found["new"]["title"]) if found["new"] else (text, "")
 
 
-def _report_mark(marked: dict[str, Any], added: bool, as_json: bool) -> None:
+def _report_mark(marked: dict[str, Any], as_json: bool, *notes: str) -> None:
     if as_json:
         return emit_json(marked)
-    what = f"{marked['value']:g}" if marked["value"] else marked["state"].replace("-", " ")
-    notes = ["private"] * marked["private"] + ["added as typed"] * added
-    notes += ["it may be a catalog item: run `swarmix settle`"] * bool(marked["candidates"])
-    return say(f"{_name(marked)}: {what}" + (f" ({'; '.join(notes)})" if notes else ""))
+    if marked["private"]:
+        notes += ("private",)
+        if marked["shared"]:
+            notes += (f"your visits still share {marked['shared']:g}",)
+    notes += ("it may be a catalog item: run `swarmix settle`",) * bool(marked["candidates"])
+    return say(f"{_name(marked)}: {_what(marked)}" + (f" ({'; '.join(notes)})" if notes else ""))
 
 
 @click.command()
 @click.argument("item")
 @click.argument("value")
 @click.option("--private/--shared", default=None, help="Whether it stays on this peer.")
+@id_option
 @new_option
 @json_option
 @with_client
 def rate(
-    client: Client, item: str, value: str, private: bool | None, new: bool, as_json: bool
+    client: Client,
+    item: str,
+    value: str,
+    private: bool | None,
+    by_id: bool,
+    new: bool,
+    as_json: bool,
 ) -> None:
     """Rate ITEM, a title or an id. VALUE is 0.5 to 5, `seen` or `not-interested`."""
     body: dict[str, object]
@@ -82,25 +106,48 @@ def rate(
         if not limits.MIN_RATING <= stars <= limits.MAX_RATING:
             raise InputError(f"{value!r} is not a rating. Give 0.5 to 5, seen or not-interested.")
         collection, body = "ratings", {"value": stars, "private": private}
-    found, title = _find(client, item, new)
-    marked = client.call("PUT", item_path(collection, found), {**body, "title": title})
-    _report_mark(marked, bool(title) and marked["item"] == found, as_json)
+    text = item.strip()
+    found = client.get("/v1/search", q=text)
+    item, title = (text, "") if by_id else _find(client, text, found, new)
+    known = {other["item"]: other for other in found["exact"]}
+    if item in known and not by_id:
+        _confirm_number(text, known[item], as_json)
+    marked = client.call("PUT", item_path(collection, item), {**body, "title": title})
+    notes = ["added as typed"] * (bool(title) and marked["item"] == item)
+    if (old := known.get(marked["item"])) and old["state"] and _what(old) != _what(marked):
+        notes.append(f"was {_what(old)}")
+        marked["was"] = {"state": old["state"], "value": old["value"]}
+    _report_mark(marked, as_json, *notes)
 
 
 @click.command()
 @click.argument("item")
+@id_option
 @json_option
 @with_client
-def unrate(client: Client, item: str, as_json: bool) -> None:
+def unrate(client: Client, item: str, by_id: bool, as_json: bool) -> None:
     """Remove the rating or mark of ITEM, a title or an id."""
     found = client.get("/v1/search", q=item, n=100)
     exact, alike = ([m for m in found[kind] if m["state"]] for kind in ("exact", "items"))
+    if by_id:
+        exact, alike = [m for m in exact if m["item"] == item or not item.isdecimal()], []
     if len(exact) != 1 and (exact or alike):
-        raise _one_of(item, exact or alike, "Give its id.")
+        raise _one_of(item, exact or alike, "Give its id with --id.")
     if not exact:
         raise InputError(f"You have not rated {item!r}. `swarmix ratings` lists what you have.")
-    client.call("DELETE", item_path("ratings", exact[0]["item"]))
-    return emit_json({"item": exact[0]["item"]}) if as_json else say(f"Removed {_name(exact[0])}.")
+    [old] = exact
+    if not by_id:
+        _confirm_number(item, old, as_json)
+    client.call("DELETE", item_path("ratings", old["item"]))
+    if as_json:
+        return emit_json({"item": old["item"]})
+    return say(f"Removed {_name(old)} (was {_what(old)}).")
+
+
+def _privacy(marked: dict[str, Any]) -> str:
+    if marked["private"] and marked["shared"]:
+        return f"yes, but your visits share {marked['shared']:g}"
+    return "yes" if marked["private"] else ""
 
 
 @click.command()
@@ -114,7 +161,7 @@ def ratings(client: Client, as_json: bool) -> None:
     if not answer["marks"]:
         return say("Nothing yet. Use `swarmix rate` or `swarmix import`.")
     rows = [
-        (_name(m), m["value"] and f"{m['value']:g}", m["state"], "yes" * m["private"], m["item"])
+        (_name(m), m["value"] and f"{m['value']:g}", m["state"], _privacy(m), m["item"])
         for m in sorted(answer["marks"], key=_name)
     ]
     return table(["Title", "Rating", "State", "Private", "Item"], rows)
@@ -133,7 +180,7 @@ def settle(client: Client, item: str | None, choice: str | None, as_json: bool) 
 
     def choose(item: str, choice: str) -> None:
         body = {"item": None if choice == "none" else choice}
-        _report_mark(client.call("PUT", item_path("choices", item), body), False, as_json)
+        _report_mark(client.call("PUT", item_path("choices", item), body), as_json)
 
     if item and choice:
         return choose(item, choice)
@@ -190,6 +237,8 @@ def import_file(client: Client, file: str, as_json: bool, **query: object) -> No
     for count, what in ((report["seen"], "seen but not rated"), (report["visits"], "visits")):
         if count:
             say(f"{count:,} {what}.")
+    for name, value in report["preferences"].items():
+        say(f"The file sets the preference {name} to {value}. See `swarmix prefer`.")
     return say(f"{report['changed']:,} {'would change' if query['dry_run'] else 'changed'}.")
 
 
@@ -199,12 +248,11 @@ def import_file(client: Client, file: str, as_json: bool, **query: object) -> No
 @with_client
 def export(client: Client, file: Path | None, as_json: bool) -> None:
     """Write everything that you entered to FILE, or print it. `swarmix import` restores it."""
+    if as_json and not file:
+        return emit_json(client.get("/v1/export.json"), indent=None)
     data = client.send("GET", "/v1/export")
     if file:
         with open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
             out.write(data)
-        emit_json({"file": str(file)}) if as_json else say(f"Wrote {file}.")
-    elif as_json:
-        emit_json(client.get("/v1/marks"))
-    else:
-        click.echo(data, nl=False)
+        return emit_json({"file": str(file)}) if as_json else say(f"Wrote {file}.")
+    return click.echo(data, nl=False)

@@ -8,6 +8,8 @@ import click
 
 Command = Callable[..., Any]
 
+METHODS = ("most-frequent", "ridge", "community")  # the recommenders themselves would load numpy
+
 
 def option(name: str, **settings: Any) -> Callable[[Command], Command]:
     """An option that can also be given as a SWARMIX_* variable."""

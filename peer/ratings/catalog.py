@@ -8,11 +8,11 @@ import msgspec
 
 from peer import limits
 from peer.errors import InputError, RefusedError
+from peer.gossip import wire
 from peer.profile import Described
 from peer.ratings import identity
 from peer.ratings.index import Match, MatchIndex, SearchIndex
 
-_LIST, _ITEM = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(Described)
 _REMEMBERED_MATCHES = 1 << 15
 _EXAMPLES = 3
 
@@ -30,11 +30,9 @@ class Catalog:
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        try:
-            items = _LIST.decode(data)
-            catalog = cls(map(_ITEM.decode, items))  # one by one, so that other threads can run
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise RefusedError("malformed") from error
+        items = wire.decode(data, list[msgspec.Raw])
+        # One by one, so that other threads can run.
+        catalog = cls(wire.decode(bytes(item), Described) for item in items)
         if len(catalog) != len(items):
             raise RefusedError("malformed")
         return catalog
@@ -72,18 +70,9 @@ class Catalog:
     def _search_index(self) -> SearchIndex:
         return SearchIndex(self)
 
-    def warm(self) -> None:
-        """Build the indexes now, so that no later call has to."""
-        _ = self._match_index, self._search_index
-
     def look_up(self, described: Described) -> Match:
         """What its aliases and title may mean here, and why. `recall` is the same, cached."""
         return self._match_index.match(described)
-
-    def match(self, described: Described) -> list[str]:
-        """The ids that it may mean: none, one when sure, several when ambiguous."""
-        found = self.look_up(described)
-        return list(found.items) if found.sure or len(found.items) > 1 else []
 
     def search(self, text: str, limit: int) -> list[Described]:
         """Items whose title fits what has been typed so far, best first."""

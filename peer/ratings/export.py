@@ -3,16 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
 from peer.profile import Described
-from peer.ratings.catalog import Catalog
-from peer.ratings.interest import Visit
-from peer.ratings.marks import Mark
+from peer.ratings.owner import Entered
 
-VISIT = "visit"  # in the state column
+VISIT, PREFERENCE = "visit", "preference"  # in the state column
 _MARK_COLUMNS = ("item", "title", "state", "rating", "private", "aliases", "candidates", "settled")
 _VISIT_COLUMNS = ("time", "seconds", "size", "favorite", "links_followed", "links_offered")
 
@@ -21,14 +19,13 @@ _FRAGILE = re.compile(r'[\x00-\x1f\ufeff]|^\s|\s\Z|%(?=[0-9A-Fa-f]{2})|(?<=") |;
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
-def export(
-    marks: Mapping[str, Mark], visits: Iterable[Visit], catalog: Catalog | None = None
-) -> bytes:
-    """The catalog names the items that were only visited, so that another swarm can match them."""
+def export(entered: Entered) -> bytes:
     out = io.StringIO()
     writer = csv.DictWriter(out, _MARK_COLUMNS + _VISIT_COLUMNS)
     writer.writeheader()
-    for _, mark in sorted(marks.items()):
+    for name, value in entered.preferences.chosen.items():
+        writer.writerow({"item": name, "title": value, "state": PREFERENCE})
+    for mark in entered.marks:
         writer.writerow(
             _naming(mark.described)
             | {
@@ -39,11 +36,12 @@ def export(
                 "settled": mark.settled or "",
             }
         )
-    for visit in visits:
-        known = catalog.get(visit.item) if catalog and visit.item not in marks else None
+    visited = {known.item: known for known in entered.visited}
+    for visit in entered.visits:
+        known = visited.get(visit.item) or Described(visit.item)
         details = {column: getattr(visit, column) for column in _VISIT_COLUMNS}
         details["time"] = datetime.fromtimestamp(visit.timestamp, UTC).isoformat()
-        writer.writerow(_naming(known or Described(visit.item)) | {"state": VISIT} | details)
+        writer.writerow(_naming(known) | {"state": VISIT} | details)
     return out.getvalue().encode()
 
 

@@ -20,6 +20,12 @@ def is_id(alias: str) -> bool:
     return ":" in alias and not alias.startswith(_TITLE)
 
 
+def as_alias(item: str) -> tuple[str, ...]:
+    """An id that is another site's is its own alias."""
+    numbered = "#" in item  # to tell it from another item that has the id
+    return (item,) if item.startswith(_FILM_KINDS + _BOOK_KINDS) and not numbered else ()
+
+
 def is_book(aliases: Iterable[str]) -> bool:
     return any(alias.startswith(_BOOK_KINDS) for alias in aliases)
 
@@ -68,10 +74,9 @@ def joined(*groups: Iterable[str]) -> tuple[str, ...]:
 
 
 def aliases_of(known: Described) -> tuple[str, ...]:
-    """Its aliases with those that its title gives. A book is not known by its title alone."""
-    if is_book(known.aliases):
-        return known.aliases
-    return joined(known.aliases, title_aliases(known.title))
+    """Its aliases with those that its id and title give. A book is not known by its title alone."""
+    aliases = joined(known.aliases, own) if (own := as_alias(known.item)) else known.aliases
+    return aliases if is_book(aliases) else joined(aliases, title_aliases(known.title))
 
 
 def describe(title: str, aliases: Iterable[str] = ()) -> Described:

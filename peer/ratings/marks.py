@@ -27,6 +27,10 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     def described(self) -> Described:
         return Described(self.item, self.title, self.aliases)
 
+    @property
+    def is_public(self) -> bool:
+        return self.value is not None and not self.private
+
 
 # Applied all together or not at all; None removes the item's mark.
 Changes = dict[str, Mark | None]

@@ -13,7 +13,6 @@ from peer.ratings.catalog import Catalog
 from peer.ratings.index import Evidence, Match, MatchIndex, SearchIndex
 from peer.ratings.marks import Changes, Mark
 
-_CANDIDATES = 10
 _BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
 _STRENGTH = {"seen": 0, "not-interested": 1, "rated": 2}
 
@@ -23,22 +22,11 @@ def outside(text: str) -> Described:
     return identity.describe(text)
 
 
-def find(
-    text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
-) -> list[Described]:
-    """The items that the text names or, failing those, the ones that it resembles."""
-    others = _beyond(catalog, marks, heard_of)
-    return _named(text.strip(), catalog, others) or _search(text, catalog, others, _CANDIDATES)
-
-
 def named(
     text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
 ) -> list[Described]:
     """The items that an id or a whole title names. Just one is safe to rate without asking."""
-    return _named(text.strip(), catalog, _beyond(catalog, marks, heard_of))
-
-
-def _named(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
+    text, others = text.strip(), _beyond(catalog, marks, heard_of)
     known = catalog.get(text) or others.get(text)
     if known and not text.isdecimal():
         return [known]
@@ -76,13 +64,8 @@ def search(
     limit: int,
 ) -> list[Described]:
     """Items of the catalog, the owner and the neighbours that fit what has been typed so far."""
-    return _search(text, catalog, _beyond(catalog, marks, heard_of), limit)
-
-
-def _search(
-    text: str, catalog: Catalog, others: Mapping[str, Described], limit: int
-) -> list[Described]:
-    found = {known.item: known for known in catalog.search(text, limit)} | dict(others)
+    others = _beyond(catalog, marks, heard_of)
+    found = {known.item: known for known in catalog.search(text, limit)} | others
     return [found[item] for item in SearchIndex(found.values()).search(text, limit)]
 
 
@@ -126,9 +109,21 @@ def combined(old: Mark | None, new: Mark) -> Mark:
     )
 
 
-def reconcile(marks: Mapping[str, Mark], catalog: Catalog) -> Changes:
-    """What must change for the marks to mean, under this catalog, what they meant before."""
-    return changes_between(marks, {mark.item: mark for mark in rematch(marks, catalog).values()})
+def follow(
+    visited: Iterable[Described], marks: Mapping[str, Mark], catalog: Catalog
+) -> dict[str, Described]:
+    """Each visited item, by its old id, as it stands under this catalog. `marks` are by old id too.
+
+    It goes with its rating, unless that is private and so must not show in what visits share.
+    """
+    rated, others = {}, {}
+    for known in visited:
+        if (mark := marks.get(known.item)) and mark.is_public:
+            rated[known.item] = mark
+        else:
+            aliases = known.aliases or identity.as_alias(known.item)
+            others[known.item] = Mark(known.item, state="seen", title=known.title, aliases=aliases)
+    return {item: mark.described for item, mark in (rated | rematch(others, catalog)).items()}
 
 
 def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:

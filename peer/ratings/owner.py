@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from peer.profile import EMPTY, Described, Keys, Profile, key_of, keys_of
+from peer.profile import Described, Keys, Profile, key_of, keys_of
 from peer.ratings import identity, matching
 from peer.ratings.catalog import Catalog
 from peer.ratings.interest import Visit
@@ -24,6 +24,21 @@ class Preferences(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     share: Literal["all", "none"] = "all"
     share_interest: bool = False  # whether ratings derived from visits are shared too
 
+    @property
+    def chosen(self) -> dict[str, str | bool]:
+        """Those that differ from a new peer's."""
+        usual = asdict(Preferences())
+        return {name: value for name, value in asdict(self).items() if value != usual[name]}
+
+
+class Entered(msgspec.Struct, forbid_unknown_fields=True):
+    """What an export holds."""
+
+    marks: list[Mark]
+    visits: list[Visit]
+    visited: list[Described]  # what the visits' ids mean
+    preferences: Preferences
+
 
 @dataclass(frozen=True)
 class Owner:
@@ -34,6 +49,26 @@ class Owner:
     interest: Mapping[str, float] = field(default_factory=dict)
     preferences: Preferences = field(default_factory=Preferences)
     catalog: Catalog = field(default_factory=Catalog)
+    visited: Mapping[str, Described] = field(default_factory=dict)  # kept as a mark keeps its title
+
+    @property
+    def entered(self) -> Entered:
+        marks = [self.marks[item] for item in sorted(self.marks)]
+        return Entered(marks, list(self.visits), list(self.visited.values()), self.preferences)
+
+    def resolve(self, item: str) -> str:
+        """The id that an item has here, if this is one of its outside ids."""
+        if item in self.marks or item in self.catalog or not (alias := identity.as_alias(item)):
+            return item
+        listed = self.catalog.recall(Described(item, aliases=alias)).sure
+        return listed or self._bearers.get(item, item)
+
+    @cached_property
+    def _bearers(self) -> dict[str, str]:
+        return {alias: item for item, mark in self.marks.items() for alias in mark.aliases}
+
+    def visited_as(self, item: str) -> Described:
+        return self.visited.get(item) or Described(item)
 
     @cached_property
     def ratings(self) -> dict[str, float]:
@@ -51,32 +86,36 @@ class Owner:
     @cached_property
     def _plain(self) -> bool:
         """Whether the shared profile is all that there is, which saves building it thrice."""
-        return len(self.shared) == len(self.marks) and not (self.interest or self._renamed)
+        renamed = any(map(self._goes_by_alias, self.marks.values()))
+        return len(self.shared) == len(self.marks) and not (self.interest or renamed)
 
-    @cached_property
-    def _renamed(self) -> dict[str, Described]:
+    def _goes_by_alias(self, known: Mark | Described) -> bool:
         """A number means what the catalog says. Until one does, such items go out by an alias."""
-        return {
-            item: Described(mark.aliases[0], mark.title, mark.aliases)
-            for item, mark in self.marks.items()
-            if mark.aliases and item not in self.catalog and key_of(item) >= 0
-        }
+        return bool(known.aliases) and known.item not in self.catalog and key_of(known.item) >= 0
+
+    def shared_value(self, item: str) -> float | None:
+        """The rating that others receive for an item, if any."""
+        if self.preferences.share == "none":
+            return None
+        if (mark := self.marks.get(item)) and mark.is_public:
+            return mark.value
+        # A private mark must not show even as the gap that it leaves among derived ratings.
+        return self.interest.get(item) if self.preferences.share_interest else None
 
     @cached_property
     def shared(self) -> Profile:
         """What others receive. Nothing private has any effect on it."""
-        if self.preferences.share == "none":
-            return EMPTY
-        public = [mark for mark in self.marks.values() if not mark.private]
-        # A private mark must not show even as the gap that it leaves among derived ratings.
-        ratings = dict(self.interest) if self.preferences.share_interest else {}
-        described = []
-        for mark in public:
-            if mark.value is not None:
-                known = self._renamed.get(mark.item)
-                ratings[known.item if known else mark.item] = mark.value
-                if known or mark.item not in self.catalog:
-                    described.append(known or mark.described)
+        public = {item: mark for item, mark in self.marks.items() if mark.is_public}
+        ratings, described = {}, []
+        for item in (*(item for item in self.interest if item not in public), *public):
+            if (value := self.shared_value(item)) is None:
+                continue
+            name = item
+            if item not in self.catalog:
+                known = public[item].described if item in public else self.visited_as(item)
+                name = known.aliases[0] if self._goes_by_alias(known) else item
+                described.append(Described(name, known.title, known.aliases))
+            ratings[name] = value
         return Profile.of(ratings, described)
 
     @cached_property
@@ -96,7 +135,8 @@ class Owner:
         )
 
     def _profile(self, ratings: Mapping[str, float]) -> Profile:
-        return Profile.of(ratings, (mark.described for mark in self.marks.values()))
+        marked = (mark.described for mark in self.marks.values())
+        return Profile.of(ratings, (*self.visited.values(), *marked))
 
     def marked(
         self, known: Described, state: State, value: float | None, private: bool | None

@@ -33,3 +33,4 @@ class Report(msgspec.Struct):
     outside_titles: list[str]
     ambiguous_rows: list[Ambiguous]
     skipped: list[Skipped]
+    preferences: dict[str, str | bool]  # those that an export sets

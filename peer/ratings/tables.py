@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from peer.errors import InputError
@@ -18,7 +18,7 @@ _SAMPLE_LINES = 100
 _BLOCK = 1 << 16
 _DECLARED = re.compile(r'"?sep=(.)[^\r\n]*', re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n")
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_DECIMAL_COMMA = re.compile(r"(?<!\S)[^\s,]*\d,\d[^\s,]*(?!\S)")  # a word's only comma
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -65,6 +65,15 @@ def is_number(text: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def scale_in(text: str) -> tuple[float, float]:
+    """The two ends of MIN:MAX."""
+    with suppress(ValueError):
+        low, high = map(number, text.split(":"))
+        if 0 < high - low < math.inf:
+            return low, high
+    raise InputError(f"the scale {text!r} is not MIN:MAX with MIN below MAX, such as 1:10")
 
 
 def heading(text: str) -> str:
@@ -156,9 +165,22 @@ def _separator(start: str) -> str:
     best = max(_SEPARATORS, key=lambda separator: _cuts(lines, separator))
     # Titles are full of spaces, so those separate only where little else could.
     marked = sum(best in _DECIMAL_COMMA.sub("", line) for line in lines)
-    if 2 * marked < len(lines) and _cuts(lines, " ") > _cuts(lines, best):
+    if (
+        2 * marked < len(lines)
+        and _cuts(lines, " ") > _cuts(lines, best)
+        and not _heads(lines, best)
+    ):
         return " "
     return best if _cuts(lines, best) else ","
+
+
+def _heads(lines: list[str], separator: str) -> bool:
+    """Whether it cuts a header as it cuts the row below: `title,rating` above `Rocky 2,4`."""
+    return any(
+        _cuts([above], separator) == _cuts([row], separator) > 0
+        for above, row in pairwise(lines)
+        if not any(map(str.isdigit, above))
+    )
 
 
 def _cuts(lines: list[str], separator: str) -> int:

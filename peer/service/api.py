@@ -11,14 +11,15 @@ from peer.gossip.address import is_local
 from peer.gossip.swarm import Invite
 from peer.profile import Described
 from peer.ratings import identity, matching
+from peer.ratings.edit import RESUME, Edit, visiting
 from peer.ratings.marks import Changes, State
-from peer.ratings.owner import Owner, Preferences
+from peer.ratings.owner import Entered, Owner, Preferences
 from peer.ratings.report import Report
 from peer.service import membership, schema
 from peer.service.advice import Advice
 from peer.service.edition import Content
 from peer.service.gossiper import Gossiper
-from peer.service.peer import Edit, Peer
+from peer.service.peer import Peer
 from peer.service.status import shared, status
 from peer.service.traffic import Traffic
 
@@ -51,7 +52,8 @@ class Api:
 
     async def prediction(self, item: str) -> schema.Prediction:
         """The rating that the owner would probably give."""
-        value = await asyncio.to_thread(self.peer.advice.predict, item)
+        advice = self.peer.advice
+        value = await asyncio.to_thread(lambda: advice.predict(advice.owner.resolve(item)))
         if value is None:
             raise NotFoundError("Neither a neighbour nor a community knows this item.")
         return schema.Prediction(item, value)
@@ -85,11 +87,12 @@ class Api:
         advice = self.peer.advice
 
         def changes(owner: Owner) -> Changes:
+            ratings = {owner.resolve(item): value for item, value in body.ratings.items()}
             return {
-                item: owner.marked(advice.describe(item), "rated", value, body.private)
-                if value
-                else None
-                for item, value in body.ratings.items()
+                item: None
+                if value is None
+                else owner.marked(advice.describe(item), "rated", value, body.private)
+                for item, value in ratings.items()
             }
 
         await self._change(changes)
@@ -115,32 +118,35 @@ class Api:
 
         def changes(owner: Owner) -> Changes:
             nonlocal placed
-            known = advice.describe(item)
+            placed = owner.resolve(item)
+            known = advice.describe(placed)
             if body.title and (body.aliases or not known.title):
-                known = identity.describe(body.title, body.aliases)._replace(item=item)
+                aliases = *identity.as_alias(item), *body.aliases
+                known = identity.describe(body.title, aliases)._replace(item=placed)
             mark = owner.marked(known, state, value, private)
-            if item in owner.catalog or item in owner.marks:
-                return {item: mark}
-            marks = (
-                matching.rematch({**owner.marks, item: mark}, owner.catalog)
-                if known.title
-                else {item: mark}
-            )
-            placed = marks[item].item
-            return {placed: marks[item]}
+            if mark.aliases and placed not in owner.catalog and placed not in owner.marks:
+                mark = matching.rematch({**owner.marks, placed: mark}, owner.catalog)[placed]
+                placed = mark.item
+            return {placed: mark}
 
         await self._change(changes)
         return _marked(self.peer.owner, Described(placed))
 
     async def unrate(self, item: str) -> None:
         """Remove an item's rating or mark."""
-        await self._change(lambda _: {item: None})
+        await self._change(lambda owner: {owner.resolve(item): None})
 
     async def settle(self, item: str, body: schema.Choice) -> schema.Marked:
         """Say which candidate an ambiguous item is, or null for none of them."""
-        await self._change(
-            lambda owner: matching.settle(owner.marks, item, body.item, owner.catalog)
-        )
+
+        def edit(owner: Owner) -> Edit:
+            changes = matching.settle(owner.marks, item, body.item, owner.catalog)
+            mark = changes[body.item or item]
+            # Its visits go along, unless that would show others a choice that is private.
+            names = {item: mark.described} if mark and mark.is_public else {}
+            return Edit(changes).renaming(owner, names)
+
+        await self.peer.edit(edit)
         return _marked(self.peer.owner, Described(body.item or item))
 
     async def _change(self, changes: Callable[[Owner], Changes]) -> None:
@@ -155,19 +161,15 @@ class Api:
     async def import_file(self, query: schema.ImportQuery, body: bytes) -> Report:
         """Import from Letterboxd, IMDb, MovieLens, Trakt, Goodreads, Swarmix or a plain table."""
         from peer.ratings.imports import plan_import  # seldom needed, so not kept in memory
+        from peer.ratings.tables import scale_in
 
         reports = []
-        try:
-            low, high = map(float, query.scale.split(":")) if query.scale else (0, 0)
-        except ValueError:
-            raise InputError("The scale must be MIN:MAX, such as 1:10.") from None
-        scale = (low, high) if query.scale else None
+        scale = scale_in(query.scale) if query.scale else None
 
         def edit(owner: Owner) -> Edit:
-            marks, catalog = owner.marks, owner.catalog
-            plan = plan_import(body, query.name, marks, catalog, private=query.private, scale=scale)
+            plan = plan_import(body, query.name, owner, private=query.private, scale=scale)
             reports.append(plan.report)
-            return Edit() if query.dry_run else Edit(plan.changes, plan.visits)
+            return Edit() if query.dry_run else plan.edit
 
         await self.peer.edit(edit)
         return reports[0]
@@ -176,12 +178,18 @@ class Api:
         """Everything that the owner entered, as a CSV that import restores."""
         from peer.ratings.export import export
 
+        return await asyncio.to_thread(export, await self.export_json())
+
+    async def export_json(self) -> Entered:
+        """Everything that the owner entered, as JSON that import restores."""
         owner = self.peer.owner
-        return await asyncio.to_thread(export, owner.marks, owner.visits, owner.catalog)
+        return await asyncio.to_thread(lambda: owner.entered)
 
     async def add_events(self, body: schema.Events) -> schema.Logged:
         """Log visits. They never leave the peer."""
-        await self.peer.edit(lambda _: Edit(visits=body.events))
+        await self.peer.edit(
+            lambda owner: Edit().logging(body.events, visiting(owner, body.events))
+        )
         return schema.Logged(len(self.peer.owner.visits), self.peer.owner.derived)
 
     async def clear_events(self) -> None:
@@ -195,9 +203,7 @@ class Api:
     async def patch_preferences(self, body: schema.PreferencesPatch) -> Preferences:
         """Change some preferences."""
         given = {k: v for k, v in msgspec.structs.asdict(body).items() if v is not UNSET}
-        await self.peer.edit(
-            lambda owner: Edit(preferences=msgspec.structs.replace(owner.preferences, **given))
-        )
+        await self.peer.edit(lambda owner: Edit().preferring(owner, given))
         return await self.preferences()
 
     # The swarm
@@ -240,15 +246,16 @@ class Api:
         """Withdraw the profile, forget the swarm and stop. The owner's ratings stay."""
         peer, node = self.peer, self.peer.node
         before = peer.owner.preferences
-        await self.patch_preferences(schema.PreferencesPatch(share="none"))
+        if before.share == "all":
+            silent = msgspec.structs.replace(before, share="none")
+            await peer.edit(lambda _: Edit(preferences=silent, facts={RESUME: True}))
         if before.share == "all" or self._callers is None:
             self._callers = node.incoming
         # Friends behind NAT hear of it only when they call.
         told = await self.gossiper.spread(FAREWELLS, seconds=16) or node.incoming - self._callers
-        known = node.swarmix.cache or node.partners.answered or node.incoming
-        if known and node.own.item.withdrawn and told <= 0:
+        if peer.has_met and node.own.item.withdrawn and told <= 0:
             return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
-        peer.farewell = before
+        peer.has_left = True
         self.stopped.set()
         return schema.Left(True, max(told, 0))
 
@@ -256,15 +263,18 @@ class Api:
 def _marked(owner: Owner, known: Described) -> schema.Marked:
     item, catalog = known.item, owner.catalog
     mark = owner.marks.get(item)
-    title = catalog.title(item) or (mark.title if mark else known.title) or None
+    title = catalog.title(item) or (mark or owner.visited.get(item) or known).title or None
+    sent = owner.shared_value(item)
     if mark:
         candidates = [schema.Titled(other, catalog.title(other)) for other in mark.candidates]
-        private = mark.private or mark.value is None
+        private = not mark.is_public
         aliases = () if item in catalog else mark.aliases
-        return schema.Marked(item, title, mark.state, mark.value, private, candidates, aliases)
+        return schema.Marked(
+            item, title, mark.state, mark.value, private, candidates, aliases, sent
+        )
     if item in owner.derived:
         private = not owner.preferences.share_interest
-        return schema.Marked(item, title, "visited", owner.derived[item], private)
+        return schema.Marked(item, title, "visited", owner.derived[item], private, shared=sent)
     return schema.Marked(item, title)
 
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from peer.errors import InputError
 from peer.gossip.address import Address
 from peer.gossip.identity import Identity
+from peer.ratings.edit import RESUME
 from peer.ratings.owner import Preferences
 from peer.recommend.similarity import resolve
 from peer.service import sockets
@@ -22,9 +23,9 @@ from peer.service.home import Home, Running
 from peer.service.listener import Listener
 from peer.service.membership import Membership, joined
 from peer.service.options import API, INTERVAL, LISTEN, Options
-from peer.service.peer import Peer, first_facts, move_out
+from peer.service.peer import Peer, first_facts, has_met, move_out
 from peer.service.routes import application
-from peer.service.store import Store
+from peer.service.store import Store, check_readable
 from peer.service.traffic import Traffic
 
 SHUTDOWN_SECONDS = 0.25
@@ -44,6 +45,7 @@ async def serve(
     """
     home, given = Home(folder), options or Options()
     given.check()
+    check_readable([given], Options)
     async with AsyncExitStack() as stack:
         stack.enter_context(home.claimed())
         store = stack.enter_context(closing(Store(home, first_facts())))
@@ -58,7 +60,7 @@ async def serve(
         _remember(store, options, (listen.port, api_at.port))
 
         peer, traffic = Peer(store, options.settings, Random()), Traffic()
-        stack.push_async_callback(_finish, peer)
+        stack.callback(_finish, peer)
         _advertise(peer, options, listen)
         gossiper = Gossiper(peer, traffic, options.interval or INTERVAL)
         token = options.token or home.token()
@@ -81,14 +83,14 @@ async def serve(
 
 
 def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
-    """Store what this start was told, and change swarms if it says so and no neighbour is lost."""
+    """Store what this start was told. It may change swarms, if that leaves no profile behind."""
     before = store.required("membership", Membership)
     identity = Identity(store.required("secret", bytes))
     membership = joined(before, options.buddies, options.open, identity)
     if membership.swarm.key != before.swarm.key:
-        if store.entries()[0]:
+        if has_met(store):
             raise InputError(
-                "This peer has neighbours in a different swarm. Start it without --buddy and"
+                "This peer is known in a different swarm. Start it without --buddy and"
                 " --open and run `swarmix leave` first, or use another --dir."
             )
         move_out(store, membership)
@@ -97,7 +99,10 @@ def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
         "ports": ports,
         "membership": membership,
     }
+    if membership.swarm.founder != before.swarm.founder:
+        facts["edition"] = None  # marks and visits keep their titles, and are matched again
     if options.share:
+        facts[RESUME] = False
         preferences = store.fact("preferences", Preferences) or Preferences()
         facts["preferences"] = replace(preferences, share=options.share)
     # A start that has nothing new to store works on a full disk too.
@@ -128,7 +133,10 @@ async def _in_background(job: Coroutine[None, None, None]) -> AsyncIterator[None
             await task
 
 
-async def _finish(peer: Peer) -> None:
-    await peer.close()
-    if peer.farewell:
-        move_out(peer.store, Membership.founded(peer.node.identity), preferences=peer.farewell)
+def _finish(peer: Peer) -> None:
+    peer.close()
+    if peer.has_left:
+        preferences = peer.owner.preferences
+        if peer.store.fact(RESUME, bool):
+            preferences = replace(preferences, share="all")
+        move_out(peer.store, Membership.founded(peer.node.identity), preferences=preferences)

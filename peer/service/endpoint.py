@@ -15,6 +15,7 @@ from peer.service.schema import Problem
 
 JSON = "application/json"
 PROBLEM = "application/problem+json"
+MAX_PUBLIC_BYTES = 1024  # of a body that comes without the token
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -55,6 +56,8 @@ class Endpoint:
                 )
             part = "body"
             if kind := types.get("body"):
+                if self.public:
+                    request = request.clone(client_max_size=MAX_PUBLIC_BYTES)
                 if (request.content_length or 0) > request.client_max_size:
                     raise web.HTTPRequestEntityTooLarge(
                         request.client_max_size, request.content_length or 0

@@ -31,35 +31,27 @@ class Home:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder. The system lets go of the lock however the process ends."""
+        """Make the folder, and hold it."""
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             if self.database.exists() or not any(self.folder.iterdir()):
                 self.folder.chmod(0o700)
-            lock = os.open(self.folder, os.O_RDONLY)
         except OSError as error:
             raise StorageError(f"Cannot use {self.folder}: {error.strerror}.") from error
-        try:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"Another peer is already running in {self.folder}. Give each its own --dir."
-                ) from None
+        busy = f"Another peer is already running in {self.folder}. Give each its own --dir."
+        with locked(self.folder, busy):
             yield
-        finally:
-            os.close(lock)
 
     def token(self) -> str:
         """Made at first use."""
         if not (self.token_file.exists() and self.token_file.stat().st_size):
-            self._write(self.token_file, secrets.token_hex(24))
+            write_whole(self.token_file, secrets.token_hex(24).encode())
         return self.token_file.read_text().strip()
 
     @contextmanager
     def announced(self, running: Running) -> Iterator[None]:
         """The note counts only while it is locked, so a killed peer's misleads nobody."""
-        self._write(self._note, json.dumps(running._asdict()))
+        write_whole(self._note, json.dumps(running._asdict()).encode())
         with self._note.open() as note:
             fcntl.flock(note, fcntl.LOCK_EX)
             try:
@@ -78,11 +70,27 @@ class Home:
             pass
         return None
 
-    def _write(self, path: Path, text: str) -> None:
-        draft = path.with_suffix(".new")
+
+@contextmanager
+def locked(folder: Path, busy: str) -> Iterator[int]:
+    """Hold a folder, by the descriptor that this gives. It is let go however the process ends."""
+    lock = os.open(folder, os.O_RDONLY)
+    try:
         try:
-            draft.touch(0o600)
-            draft.write_text(text)
-            draft.replace(path)
-        except OSError as error:
-            raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(busy) from None
+        yield lock
+    finally:
+        os.close(lock)
+
+
+def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """No reader ever sees a part of the file."""
+    draft = path.with_suffix(".new")
+    try:
+        draft.touch(mode)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error

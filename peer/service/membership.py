@@ -35,8 +35,8 @@ def joined(
     swarm, known = before
     if swarms and swarms[0].key != swarm.key:
         swarm, known = swarms[0], []
-    elif invites and not swarm.founder:
-        swarm = invites[0].swarm
+    if founded := [invite.swarm for invite in invites if invite.swarm.founder]:
+        swarm = founded[0]  # two who each opened one name alone must agree on whose editions count
     addresses += [address for invite in invites for address in invite.addresses]
     return Membership(swarm, checked([*addresses, *known]))
 

@@ -6,14 +6,15 @@ A change goes one way: worked out and stored on the writer's thread, then handed
 import asyncio
 import logging
 import secrets
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from peer import limits
 from peer.errors import InputError, RefusedError, StorageError
 from peer.gossip.anti_entropy import Edition, split
 from peer.gossip.identity import Identity
@@ -21,34 +22,23 @@ from peer.gossip.node import encode_shared
 from peer.gossip.paper import make_node
 from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
+from peer.profile import Described
 from peer.ratings.catalog import Catalog
-from peer.ratings.interest import MAX_VISITS, Visit, interest
-from peer.ratings.marks import Changes
-from peer.ratings.matching import reconcile
+from peer.ratings.edit import RESUME, Edit, under
+from peer.ratings.interest import Visit, interest
+from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner, Preferences
 from peer.recommend.communities import Communities, Community
 from peer.service.advice import Advice
 from peer.service.edition import Content
 from peer.service.membership import Membership
-from peer.service.store import EntryRow, Store
+from peer.service.store import EntryRow, Store, check_readable
 
 T = TypeVar("T")
 
 SAVE_DELAY = 15.0  # seconds: the most gossip that a kill can cost
 
 log = logging.getLogger("swarmix")
-
-
-@dataclass(frozen=True)
-class Edit:
-    """One change to the owner's side, applied whole or not at all."""
-
-    changes: Changes = field(default_factory=dict)
-    visits: Sequence[Visit] = ()
-    clear_visits: bool = False
-    preferences: Preferences | None = None
-    catalog: Catalog | None = None
-    facts: Mapping[str, object] = field(default_factory=dict)
 
 
 class _Acquaintances(NamedTuple):
@@ -69,8 +59,7 @@ class Peer:
         identity = Identity(store.required("secret", bytes))
         self.node = node = make_node(identity, settings, rng, self.membership.swarm.founder)
         self.communities: Communities | None = None
-        self.problem: str | None = None  # with storing gossip, or reading an edition
-        self.farewell: Preferences | None = None  # once it has left: the owner's, for next time
+        self.has_left = False
         self.stirred = asyncio.Event()  # the node has something to say before its next cycle
         catalog = Catalog()
         if stored := store.fact("edition", tuple[bytes, bytes]):
@@ -79,7 +68,9 @@ class Peer:
         self.edition = node.anti_entropy.number  # the one in use; the node's may be newer
         now, visits = time.time(), tuple(store.visits())
         preferences = store.fact("preferences", Preferences) or Preferences()
-        self.owner = Owner(store.marks(), visits, interest(visits, now), preferences, catalog)
+        visited = {known.item: known for known in store.fact("visited", list[Described]) or ()}
+        derived = interest(visits, now)
+        self.owner = Owner(store.marks(), visits, derived, preferences, catalog, visited)
         own = store.fact("own", EntryRow)
         node.restore(own.entry() if own else node.own, *store.entries(), now)
         node.share(self.owner.shared, now)
@@ -89,6 +80,11 @@ class Peer:
         node.partners.lost.extend(Partner(*known) for known in lost)
         self._writer = ThreadPoolExecutor(1, "swarmix-writer")
         self._turn = asyncio.Lock()
+        self._storing = threading.Lock()
+        self._closed = False
+        self._met = has_met(store)
+        self._unsaved: str | None = None  # why gossip could not be stored
+        self._unread: str | None = None  # why the newest edition could not be used
         self._advice: tuple[int, Advice] | None = None
         self._saved: tuple[int, bytes, bool] = (-1, b"", False)
         self._reminder: asyncio.TimerHandle | None = None
@@ -98,6 +94,17 @@ class Peer:
     @property
     def is_founder(self) -> bool:
         return self.membership.swarm.founder == self.node.identity.key
+
+    @property
+    def problem(self) -> str | None:
+        return self._unsaved or self._unread
+
+    @property
+    def has_met(self) -> bool:
+        """Whether others in this swarm may hold the profile, having answered or called."""
+        node = self.node
+        self._met |= bool(node.swarmix.cache or node.partners.answered or node.incoming)
+        return self._met
 
     @property
     def advice(self) -> Advice:
@@ -119,7 +126,18 @@ class Peer:
         return self._community[1]
 
     async def _write(self, work: Callable[[], T]) -> T:
+        self._check_open()
         return await asyncio.get_running_loop().run_in_executor(self._writer, work)
+
+    def _store(self, write: Callable[[], None]) -> None:
+        """The one part of the writer's work that closing waits for."""
+        with self._storing:
+            self._check_open()
+            write()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise StorageError("The peer has stopped, so this change was not made.")
 
     async def edit(self, plan: Callable[[Owner], Edit]) -> None:
         """Make a change durable, then visible. `plan` runs off the event loop."""
@@ -132,26 +150,24 @@ class Peer:
         await asyncio.shield(in_turn())
 
     def _commit(self, edit: Edit) -> Owner:
-        old = self.owner
-        marks = {item: mark for item, mark in {**old.marks, **edit.changes}.items() if mark}
-        owner = replace(old, marks=marks, preferences=edit.preferences or old.preferences)
-        if edit.catalog is not None:
-            owner = replace(owner, catalog=edit.catalog)
-        if edit.visits or edit.clear_visits:
-            visits = tuple(
-                dict.fromkeys([*(() if edit.clear_visits else old.visits), *edit.visits])
-            )
-            if len(visits) > MAX_VISITS:
-                raise InputError(f"The log holds at most {MAX_VISITS:,} events. Clear it first.")
-            owner = replace(owner, visits=visits, interest=interest(visits, time.time()))
-        if len(owner.known) > limits.MAX_RATINGS:
-            raise InputError(f"A peer holds at most {limits.MAX_RATINGS:,} rated or marked items.")
-        encode_shared(owner.shared)
-        facts = {**edit.facts, **({"preferences": edit.preferences} if edit.preferences else {})}
-        self.store.write(facts, edit.changes, edit.visits, clear_visits=edit.clear_visits)
+        check_readable(filter(None, edit.changes.values()), Mark)
+        check_readable(edit.visits, Visit)
+        old, facts = self.owner, dict(edit.facts)
+        if edit.preferences:
+            check_readable([edit.preferences], Preferences)
+            facts["preferences"] = edit.preferences
+        owner = edit.applied(old, time.time())
+        if owner is not old:
+            encode_shared(owner.shared)
+        if owner.visited != old.visited:
+            facts["visited"] = list(owner.visited.values())
+        write = partial(self.store.write, clear_visits=edit.clear_visits)
+        self._store(partial(write, facts, edit.changes, edit.visits))
         return owner
 
     def _adopt(self, owner: Owner) -> None:
+        if owner is self.owner:
+            return
         self.owner, self._advice = owner, None
         before = self.node.own
         self.node.share(owner.shared, time.time())
@@ -188,17 +204,16 @@ class Peer:
     async def _take_up(self, edition: Edition) -> None:
         def work() -> tuple[Owner, Communities | None]:
             catalog, communities = Content.decode(edition.content)
-            changes = reconcile(self.owner.marks, catalog)
             facts = {"edition": (edition.signed, edition.content)}
-            return self._commit(Edit(changes, catalog=catalog, facts=facts)), communities
+            return self._commit(replace(under(self.owner, catalog), facts=facts)), communities
 
         owner, self.communities = await self._write(work)
-        self.edition = edition.number
+        self.edition, self._unread = edition.number, None
         self._adopt(owner)
 
     def keep(self) -> None:
         """Note that gossip may have changed something. It is stored in a while, many at a time."""
-        if self.edition < self.node.anti_entropy.number:
+        if self.edition < self.node.anti_entropy.number or self.has_met != self._saved[2]:
             self._keep_now()
         elif self._reminder is None and self._is_unsaved():
             self._reminder = asyncio.get_running_loop().call_later(SAVE_DELAY, self._keep_now)
@@ -207,12 +222,13 @@ class Peer:
         if self._reminder:
             self._reminder.cancel()
             self._reminder = None
-        if (self._keeping is None or self._keeping.done()) and self._is_unsaved():
+        idle = self._keeping is None or self._keeping.done()
+        if idle and not self._closed and self._is_unsaved():
             self._keeping = asyncio.create_task(self._keep())
 
     def _gossip_state(self) -> tuple[int, bytes, bool]:
         node = self.node
-        return node.swarmix.revision, node.own.item.heartbeat, bool(node.partners.answered)
+        return node.swarmix.revision, node.own.item.heartbeat, self.has_met
 
     def _is_unsaved(self) -> bool:
         return self._saved != self._gossip_state() or self.edition < self.node.anti_entropy.number
@@ -220,13 +236,15 @@ class Peer:
     async def _keep(self) -> None:
         try:
             while self._is_unsaved():
-                await self._save_gossip()
+                state = self._gossip_state()
+                await self._write(partial(self._store, self._gossip_writer()))
+                self._saved = state
                 await self._read_edition()
-            self.problem = None
+            self._unsaved = None
         except StorageError as error:
-            if self.problem != str(error):
+            if self._unsaved != str(error):
                 log.error("%s", error)
-            self.problem = str(error)
+            self._unsaved = str(error)
 
     async def _read_edition(self) -> None:
         async with self._turn:
@@ -236,29 +254,43 @@ class Peer:
                     await self._take_up(edition)
                 except (RefusedError, InputError) as error:
                     self.edition = edition.number
-                    log.error("Cannot use the founder's new edition (%s). Upgrade Swarmix.", error)
+                    advice = ". Upgrade Swarmix." * isinstance(error, RefusedError)
+                    self._unread = f"Cannot use the founder's new edition: {error}{advice}"
+                    log.error("%s", self._unread)
 
-    async def _save_gossip(self) -> None:
-        node, state = self.node, self._gossip_state()
+    def _gossip_writer(self) -> Callable[[], None]:
+        """What stores the node as it is now, from any thread."""
+        node = self.node
         rows = {owner: EntryRow.of(entry, False) for owner, entry in node.swarmix.cache.items()}
         rows |= {owner: EntryRow.of(entry, True) for owner, entry in node.swarmix.retired.items()}
         known = [[p[:2] for p in kind] for kind in (node.partners.answered, node.partners.lost)]
-        facts: dict[str, object] = {"acquaintances": known}
-        if state[1] != self._saved[1]:
+        facts: dict[str, object] = {"acquaintances": known, "met": self.has_met}
+        if node.own.item.heartbeat != self._saved[1]:
             facts["own"] = EntryRow.of(node.own, False)
-        await self._write(lambda: self.store.write_gossip(rows, facts))
-        self._saved = state
+        return partial(self.store.write_gossip, rows, facts)
 
-    async def close(self) -> None:
-        self._keep_now()
-        if self._keeping:
-            await self._keeping
-        await self._write(lambda: None)  # whatever was handed to the writer is done
-        self._writer.shutdown()
+    def close(self) -> None:
+        """Wait for a commit that has begun, but not for one that is still being worked out."""
+        with self._storing:
+            self._closed = True
+        self._writer.shutdown(wait=False)
+        for pending in (self._reminder, self._keeping):
+            if pending:
+                pending.cancel()
+        if self._saved != self._gossip_state():
+            try:
+                self._gossip_writer()()
+            except StorageError as error:
+                log.error("%s", error)
+
+
+def has_met(store: Store) -> bool:
+    """`Peer.has_met`, as it last was."""
+    return bool(store.fact("met", bool))
 
 
 def move_out(store: Store, membership: Membership, **facts: object) -> None:
     """Forget the swarm for another. The owner's ratings stay, with the titles that they had."""
     store.entries()
     store.write_gossip({}, {"acquaintances": None})
-    store.write({"membership": membership, "edition": None, **facts})
+    store.write({"membership": membership, "edition": None, "met": False, RESUME: False, **facts})

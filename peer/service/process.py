@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
 
 def limit_blas() -> None:
     """A peer's matrices are too small to share among threads. Call this before numpy loads."""
-    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    for variable in BLAS_THREADS:
         os.environ.setdefault(variable, "1")
 
 

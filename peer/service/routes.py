@@ -50,6 +50,7 @@ def _endpoints(api: Api, guard: Guard) -> list[Endpoint]:
         Endpoint("PUT", "/v1/choices/{item}", api.settle),
         Endpoint("POST", "/v1/import", api.import_file),
         Endpoint("GET", "/v1/export", api.export, "text/csv; charset=utf-8"),
+        Endpoint("GET", "/v1/export.json", api.export_json),
         Endpoint("POST", "/v1/events", api.add_events),
         Endpoint("DELETE", "/v1/events", api.clear_events),
         Endpoint("GET", "/v1/preferences", api.preferences),

@@ -99,6 +99,7 @@ class Marked(Titled):
     private: bool = False
     candidates: list[Titled] = []
     aliases: Aliases = ()  # outside the catalog only: what it takes to put a removed item back
+    shared: float | None = None  # what others receive: for a private mark, what its visits share
 
 
 class Marks(Struct):

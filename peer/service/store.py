@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from peer.errors import RefusedError, StorageError
+from peer.errors import InputError, RefusedError, StorageError
 from peer.gossip.entry import Entry, Item
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
@@ -196,6 +196,17 @@ class Store:
     def _put_facts(self, facts: Mapping[str, object]) -> None:
         rows = [(name, msgspec.msgpack.encode(value)) for name, value in facts.items()]
         self._db.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
+
+
+def check_readable(values: Iterable[T], kind: type[T]) -> None:
+    """A constructor checks nothing, and a store with one bad value does not open again."""
+    decoder = msgspec.msgpack.Decoder(kind)  # JSON would let NaN through, as null
+    for value in values:
+        try:
+            decoder.decode(msgspec.msgpack.encode(value))
+        except (ValueError, TypeError, OverflowError) as error:
+            item = f" for {value.item!r:.60}" if hasattr(value, "item") else ""
+            raise InputError(f"Bad {kind.__name__.lower()}{item}: {error}.") from None
 
 
 def _json(value: object) -> str:

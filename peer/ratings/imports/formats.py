@@ -21,6 +21,7 @@ Reader = Callable[[Sheet], Reading]
 _MAX_LINES = 2 * (limits.MAX_RATINGS + MAX_VISITS)  # the fullest export, with blank lines between
 _HEADER_WITHIN = 20
 _JSON = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*(\[[\0\s]*[{\]]|\{[\0\s]*\")")
+_OWN_JSON = re.compile(r'\s*\{\s*"(marks|visits|visited|preferences)"')
 _ARCHIVED = ("watched.csv", "diary.csv", "ratings.csv")  # the later wins
 _UNSEEN_FOLDERS = {"deleted", "orphaned", "likes", "lists", "__macosx"}
 
@@ -37,7 +38,8 @@ def read(
     if data.startswith(b"PK\3\4"):
         return _archive(data, name)
     if _JSON.match(data):
-        return sites.trakt(decode(data, name), name)
+        text = decode(data, name)
+        return (own.exported_json if _OWN_JSON.match(text) else sites.trakt)(text, name)
     return _table(data, name, partial(plain.plain, catalog=catalog, marked=marked, scale=scale))
 
 

@@ -4,12 +4,14 @@ import re
 
 import msgspec
 
+from peer.errors import InputError
 from peer.profile import Described
-from peer.ratings.export import VISIT, read_list, read_text
+from peer.ratings.export import PREFERENCE, VISIT, read_list, read_text
 from peer.ratings.imports import dates
 from peer.ratings.imports.sheet import Reading, Record, Sheet, item_in
 from peer.ratings.interest import MAX_VISITS, Visit
 from peer.ratings.marks import Mark
+from peer.ratings.owner import Entered, Preferences
 from peer.ratings.tables import number
 
 TIME_COLUMNS = ("time", "timestamp", "date")
@@ -37,11 +39,28 @@ def exported(sheet: Sheet) -> Reading:
             known = msgspec.convert((*naming, read_list(record.get("aliases"))), Described)
             if record.get("state").lower() == VISIT:
                 reading.visited[known.item] = known
+            elif record.get("state").lower() == PREFERENCE:
+                reading.preferences = _preferring(reading.preferences, known.item, known.title)
             else:
                 reading.marks.append(_mark(known, record))
         except ValueError as error:
             raise sheet.error(record.line, error) from None
     return reading
+
+
+def exported_json(text: str, name: str) -> Reading:
+    try:
+        entered = msgspec.json.decode(text, type=Entered)
+        marks = list(map(_consistent, entered.marks))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not what `swarmix export --json` writes: {error}") from None
+    visited = {known.item: known for known in entered.visited}
+    return Reading("swarmix", marks, [], entered.visits, visited, entered.preferences)
+
+
+def _preferring(before: Preferences, name: str, cell: str) -> Preferences:
+    fields = msgspec.structs.asdict(before) | {name.lower(): cell.lower()}
+    return msgspec.convert(fields, Preferences, strict=False)
 
 
 def _mark(known: Described, record: Record) -> Mark:
@@ -52,7 +71,10 @@ def _mark(known: Described, record: Record) -> Mark:
         "candidates": read_list(record.get("candidates")),
         "settled": _flag(record.get("settled")),
     }
-    mark = msgspec.convert(fields, Mark)
+    return _consistent(msgspec.convert(fields, Mark))
+
+
+def _consistent(mark: Mark) -> Mark:
     if (mark.value is None) == (mark.state == "rated"):
         raise ValueError("a row must have a rating exactly when its state is `rated`")
     return mark

@@ -8,52 +8,55 @@ from msgspec.structs import replace
 
 from peer import limits
 from peer.errors import InputError
+from peer.profile import Described
 from peer.ratings import identity
 from peer.ratings.catalog import Catalog
+from peer.ratings.edit import Edit, visiting
 from peer.ratings.imports import formats
 from peer.ratings.imports.sheet import Reading
 from peer.ratings.index import Evidence, Match
-from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
-from peer.ratings.matching import changes_between, combined, free_id, moved, rematch
+from peer.ratings.matching import changes_between, combined, follow, free_id, moved, rematch
+from peer.ratings.owner import Owner
 from peer.ratings.report import Ambiguous, Candidate, Report
 
 _MAX_NAMESAKES = 8  # items remembered for one alias, so that time stays linear
 
 
 class Plan(NamedTuple):
-    changes: Changes
-    visits: list[Visit]
+    edit: Edit
     report: Report
 
 
 def plan_import(
     data: bytes,
     name: str,
-    marks: Mapping[str, Mark],
-    catalog: Catalog,
+    owner: Owner,
     *,
     private: bool = False,
     scale: tuple[float, float] | None = None,
 ) -> Plan:
     """`private` applies to the file's ratings, and `scale` to a plain table's."""
-    if scale and not 0 < scale[1] - scale[0] < float("inf"):
-        raise InputError("the scale must be MIN:MAX with MIN below MAX, such as 1:10")
+    marks, catalog = owner.marks, owner.catalog
     reading = formats.read(data, name, catalog, marks, scale)
     if scale and reading.format != "table":
         raise InputError(f"{name} ({reading.format}) has a scale of its own: leave out --scale")
     if private:
         reading.marks = [replace(m, private=True) if m.value else m for m in reading.marks]
     ledger = _Ledger(marks, catalog)
-    visits = reading.visits
     if reading.format == "swarmix":
-        visits = _restore(reading, ledger)
+        names = _restore(reading, ledger)
     else:
         ledger.enter(reading.marks)
+        names = visiting(owner, reading.visits)
     if len(ledger.marks) > limits.MAX_RATINGS:
         raise InputError(f"{name} would make more than the {limits.MAX_RATINGS:,} ratings allowed")
     changes = changes_between(marks, ledger.marks)
-    return Plan(changes, visits, _report(reading, ledger, changes))
+    preferences = reading.preferences.chosen
+    if private or owner.visits:  # a file must not share what this peer keeps private
+        preferences.pop("share_interest", None)
+    edit = Edit(changes).logging(reading.visits, names).preferring(owner, preferences)
+    return Plan(edit, _report(reading, ledger, changes, preferences))
 
 
 class _Ledger:
@@ -153,8 +156,8 @@ def _folded(rows: Iterable[Mark]) -> list[Mark]:
     return list(ledger.marks.values())
 
 
-def _restore(reading: Reading, ledger: _Ledger) -> list[Visit]:
-    """Enter an export, whose ids may be another catalog's, and return its visits."""
+def _restore(reading: Reading, ledger: _Ledger) -> dict[str, Described]:
+    """Enter an export, whose ids may be another catalog's, and say what its visits' ids mean."""
     saved = {mark.item: mark for mark in reading.marks}
     placed = rematch(saved, ledger.catalog)
     marks = {mark.item: mark for mark in placed.values()}
@@ -172,17 +175,15 @@ def _restore(reading: Reading, ledger: _Ledger) -> list[Visit]:
             mark = replace(mark, candidates=())
         ledger.put(mark, twin if twin and twin.item in ledger.marks else None)
         names[item] = mark.item
-    names = {old: names[mark.item] for old, mark in placed.items()}
-    visited = {
-        item: Mark(item, state="seen", title=title, aliases=aliases)
-        for item, title, aliases in reading.visited.values()
-        if item not in saved
-    }
-    names |= {old: mark.item for old, mark in rematch(visited, ledger.catalog).items()}
-    return [replace(visit, item=names[visit.item]) for visit in reading.visits]
+    restored = {old: ledger.marks[names[mark.item]] for old, mark in placed.items()}
+    items = dict.fromkeys(visit.item for visit in reading.visits)
+    visited = (reading.visited.get(item) or Described(item) for item in items)
+    return follow(visited, restored, ledger.catalog)
 
 
-def _report(reading: Reading, ledger: _Ledger, changes: Changes) -> Report:
+def _report(
+    reading: Reading, ledger: _Ledger, changes: Changes, preferences: dict[str, str | bool]
+) -> Report:
     catalog = ledger.catalog
     marks = [ledger.marks[item] for item in ledger.entered]
     outside = [m.title or m.item for m in marks if m.item not in catalog and not m.candidates]
@@ -202,4 +203,5 @@ def _report(reading: Reading, ledger: _Ledger, changes: Changes) -> Report:
         outside_titles=outside,
         ambiguous_rows=ambiguous,
         skipped=reading.skipped,
+        preferences=preferences,
     )

@@ -12,6 +12,7 @@ from peer.errors import InputError
 from peer.profile import Described
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark
+from peer.ratings.owner import Preferences
 from peer.ratings.report import Skipped
 from peer.ratings.tables import Row, heading, number
 
@@ -59,6 +60,7 @@ class Reading:
     skipped: list[Skipped] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
     visited: dict[str, Described] = field(default_factory=dict)  # what the visits' ids meant
+    preferences: Preferences = field(default_factory=Preferences)
 
     def add(self, line: int, title: str, read: Callable[[T], Mark], row: T) -> None:
         """Take a row's mark, or note why it has none."""

@@ -8,11 +8,12 @@ import { count, nameOf, titleOf } from "./words.js";
 
 const STATES = { seen: "Seen", "not-interested": "Not interested", visited: "From your visits" };
 
-export const UNMARKED = { state: null, value: null, private: false };
+export const UNMARKED = { state: null, value: null, private: false, shared: null };
 
 function inWords(mark) {
-  if (mark.state !== "rated") return STATES[mark.state];
-  return `Rated ${count(mark.value, "star")}${mark.private ? ", privately" : ""}`;
+  const rated = mark.state === "rated";
+  const words = rated ? `Rated ${count(mark.value, "star")}${mark.private ? ", privately" : ""}` : STATES[mark.state];
+  return mark.private && mark.shared ? `${words}. Your visits still share ${count(mark.shared, "star")}` : words;
 }
 
 /** Makes the peer hold `next` in place of `mark`, and returns what it now holds. */

@@ -8,6 +8,7 @@ import { count, titleOf } from "./words.js";
 
 const list = byId("shared");
 const invite = byId("invite");
+const interest = byId("share-interest");
 let listed;
 
 function sharedRow(shared) {
@@ -17,8 +18,10 @@ function sharedRow(shared) {
 }
 
 export async function showShared() {
-  const [{ id, address, items }, { share }] = await Promise.all([get("shared"), get("preferences")]);
+  const [{ id, address, items }, { share, share_interest }] = await Promise.all([get("shared"), get("preferences")]);
   byId("sharing").querySelector(`[value=${share}]`).checked = true;
+  interest.checked = share_interest;
+  interest.disabled = share === "none";
   const header = `Your id (${id}), ${address ? `your address (${address}), ` : ""}a timestamp`;
   const ratings = items.length ? `${count(items.length, "rating")}:` : "no ratings.";
   setText(byId("shared-words"), `${header} and ${ratings}`);
@@ -35,7 +38,7 @@ export async function showInvite() {
 }
 
 byId("sharing").addEventListener("change", ({ target }) =>
-  change("PATCH", "preferences", { share: target.value }),
+  change("PATCH", "preferences", target === interest ? { share_interest: target.checked } : { share: target.value }),
 );
 
 byId("copy").addEventListener("click", async () => {
