@@ -3,6 +3,7 @@ from peer.ratings.aliases import unify
 from peer.ratings.catalog import Catalog
 from peer.ratings.identity import describe
 from peer.ratings.marks import Mark
+from peer.ratings.owner import Owner
 from tests.films import CATALOG, by_item, outside_mark
 
 TYPED = describe("Dune (2021)")
@@ -17,6 +18,13 @@ def neighbours(*items):
 
 def names(unified):
     return [item for profile in unified.profiles for item in profile.ratings()]
+
+
+def probably_marked(marks, unified):
+    owner = Owner(marks, catalog=CATALOG)
+    return {
+        item for item, ways in unified.heard_as.items() if owner.has_probably_marked(item, ways)
+    }
 
 
 def test_profiles_without_aliases_are_left_alone():
@@ -49,10 +57,19 @@ def test_different_outside_ids_never_merge_even_through_a_third():
 
 
 def test_what_the_owner_has_probably_seen_is_excluded():
-    marks = by_item(outside_mark("Dune (2021)", 5), Mark("838", 4))
+    marks = by_item(outside_mark("Dune (2021)", 5), Mark("838", 4, title="Emma (1996)"))
     probable = [describe("Dune (2022)"), describe("Dune"), describe("Emma (1996)")]
     unified = unify(marks, neighbours(*probable, describe("Dune (2031)")), CATALOG)
-    assert unified.excluded == {known.item for known in probable}
+    assert probably_marked(marks, unified) == {known.item for known in probable}
+
+
+def test_another_spelling_or_a_subtitle_is_probably_seen_but_a_sequel_is_not():
+    seen = ("Glass Onion (2022)", "The Colour Room (2021)", "Fear Street: Part 1 (2021)")
+    marks = by_item(*(outside_mark(title, 4) for title in seen), Mark("Tenet", 4))
+    alike = ("Glass Onion: A Knives Out Mystery (2022)", "The Color Room (2021)", "Tenet (2020)")
+    heard = [describe(title) for title in (*alike, "Fear Street 2 (2021)", "Glass (2022)")]
+    unified = unify(marks, neighbours(*heard), CATALOG)
+    assert probably_marked(marks, unified) == {known.item for known in heard[:3]}
 
 
 def test_a_catalog_film_that_a_neighbour_links_to_the_owners_mark_is_excluded():

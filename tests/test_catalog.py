@@ -139,10 +139,10 @@ def test_two_ratings_of_one_film_both_stay_until_the_owner_settles():
     assert values(marks) == {"2571": 5} and marks["2571"].private
 
 
-def test_only_a_candidate_can_be_chosen():
+def test_only_a_catalog_item_can_be_chosen():
     marks = by_item(outside_mark("Emma (1996)", 3, candidates=("838", "26958")))
     with pytest.raises(InputError, match="838 or 26958"):
-        settle(marks, "title:emma:1996", "1", CATALOG)
+        settle(marks, "title:emma:1996", "777", CATALOG)
 
 
 @given(

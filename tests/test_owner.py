@@ -23,6 +23,8 @@ from peer.service.schema import (
     PreferencesPatch,
     Rating,
     RatingsPatch,
+    RecommendationQuery,
+    SearchQuery,
     Visit,
 )
 from tests.films import CATALOG
@@ -104,6 +106,46 @@ async def test_an_outside_id_stands_for_its_item(peer):
         assert (await api.patch_ratings(RatingsPatch({"tmdb:862": 3}))).ratings == {"1": 3}
         await visit(api, "imdb:tt0076759")
         assert await shared(api) == {"1": 3, "260": 2}
+
+
+async def test_a_film_under_another_spelling_is_not_recommended_back(peer):
+    spelled = b"title,rating\nThe Shawshank Redemtion (1994),5\nGlass Onion (2022),4\n"
+    liked = b"title,rating\nGlass Onion: A Knives Out Mystery (2022),5\nTenet (2020),4\n"
+    async with peer(catalog=CATALOG) as api, peer("friend", api) as friend:
+        report = await api.import_file(ImportQuery(), spelled)
+        assert [c.item for row in report.ambiguous_rows for c in row.candidates] == ["318"]
+        await friend.import_file(ImportQuery(), liked)
+        await friend.rate("318", Rating(5))
+        await until(lambda: [len(n.profile) for n in api.peer.advice.voters] == [3])
+        for n in (1, 10):
+            answer = await api.recommendations(RecommendationQuery(n=n))
+            assert [item.title for item in answer.items] == ["Tenet (2020)"]
+
+
+async def test_titles_and_imdb_ids_given_as_ids_join_the_catalog(peer):
+    async with peer() as api:
+        await api.patch_ratings(RatingsPatch({"Inception": 5, "tt0133093": 4, "b-17": 3}))
+        await api.peer.publish(Content(CATALOG, None))
+        assert (await api.ratings()).ratings == {"79132": 5, "2571": 4, "b-17": 3}
+        assert (await api.rate("tt0111161", Rating(2))).item == "318"
+        events = b"item,time,seconds\nToy Story (1995),1e9,5\ntt0076759,1e9,5\n"
+        assert [(await api.import_file(ImportQuery(), events)).changed for _ in "12"] == [2, 0]
+        assert set(api.peer.owner.derived) == {"1", "260"}
+
+
+async def test_a_later_import_does_not_share_what_a_private_rating_may_mean(peer):
+    async with peer(catalog=CATALOG) as api:
+        await api.import_file(ImportQuery(private=True), b"title,rating\nEmma (1996),1\n")
+        await api.import_file(ImportQuery(), b"imdb,rating\ntt0116191,1\ntt0133093,5\n")
+        assert await shared(api) == {"2571": 5}
+
+
+async def test_the_owner_can_name_a_film_that_matching_missed(peer):
+    async with peer(catalog=CATALOG) as api:
+        await api.rate("x", Rating(5, title="Die Verurteilten (1994)"))
+        [found] = (await api.search(SearchQuery("shawshenk redemption"))).items
+        await api.settle("x", Choice(found.item))
+        assert await shared(api) == {"318": 5}
 
 
 @pytest.mark.parametrize("form", ["export", "export_json"])

@@ -151,6 +151,8 @@ def test_rating_by_keyboard_alone_inside_and_outside_the_catalog(founder, visit)
     expect(page.get_by_text("2 of 5 rated")).to_be_visible()
     added = founder.get("/v1/marks")["marks"][-1]
     assert (added["title"], added["value"], added["private"]) == ("Perfect Days (2023)", 4, True)
+    page.reload()
+    expect(page.get_by_label("Rate privately")).to_be_checked()
 
 
 def test_a_hostile_title_stays_text_and_fits_a_phone(peers, visit):

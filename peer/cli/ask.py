@@ -14,7 +14,9 @@ from peer.service.home import Home
 
 
 @click.command()
-@click.option("-n", "--count", "n", type=int, default=10, show_default=True, help="How many.")
+@click.option(
+    "-n", "--count", "n", type=click.IntRange(1), default=10, show_default=True, help="How many."
+)
 @click.option("--method", type=click.Choice(METHODS), help="Instead of the peer's usual one.")
 @json_option
 @with_client
@@ -44,7 +46,7 @@ def status(client: Client, as_json: bool) -> None:
     lines = {
         "Id": now["id"] + (" (founder)" if now["founder"] else ""),
         "Address": now["address"] + (" (nobody dials in)" if now["behind_nat"] else ""),
-        "Ratings": f"{now['ratings']:,}, with {now['shared']:,} shared",
+        "Ratings": f"{now['ratings']:,} given; others receive {now['shared']:,}",
         "Unsettled": now["unsettled"] and f"{now['unsettled']}: run `swarmix settle`",
         "Cache": f"{now['cache']} entries, of which {now['voters']} vote",
         "Catalog": f"{now['catalog']:,} titles" if now["catalog"] else "none published",

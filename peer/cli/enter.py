@@ -27,22 +27,27 @@ def _name(marked: dict[str, Any]) -> str:
 def _one_of(text: str, candidates: list[dict[str, Any]], advice: str) -> InputError:
     for candidate in candidates:
         say(f"  {candidate['item']:>8}  {candidate['title'] or ''}", err=True)
-    return InputError(f"{text!r} could be any of the above. {advice}")
+    fits = "could be any of" if len(candidates) > 1 else "is not exactly"
+    return InputError(f"{text!r} {fits} the above. {advice}")
 
 
 def _what(marked: dict[str, Any]) -> str:
     return f"{marked['value']:g}" if marked["value"] else str(marked["state"]).replace("-", " ")
 
 
-def _confirm_number(text: str, marked: dict[str, Any], as_json: bool) -> None:
+def _at_terminal(as_json: bool) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+
+
+def _confirm_number(text: str, marked: dict[str, Any] | None, as_json: bool) -> None:
     """`1917` is one film's id, and the title of another that the catalog may lack.
 
     A program means the id. A person is asked.
     """
-    person = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
-    if person and text.isdecimal() and marked["item"] == text and marked["title"]:
-        now = f", now {_what(marked)}" if marked["state"] else ""
-        if not click.confirm(plain(f"{text} is the id of {_name(marked)}{now}. Do you mean that?")):
+    if text.isdecimal() and _at_terminal(as_json):
+        title = (marked and marked["title"]) or "whichever item a catalog gives it to"
+        now = f", now {_what(marked)}" if marked and marked["state"] else ""
+        if not click.confirm(plain(f"{text} is the id of {title}{now}. Do you mean that?")):
             raise InputError(f"Nothing changed. For the title, write '{text} (Year)'.")
 
 
@@ -110,10 +115,12 @@ def rate(
     found = client.get("/v1/search", q=text)
     item, title = (text, "") if by_id else _find(client, text, found, new)
     known = {other["item"]: other for other in found["exact"]}
-    if item in known and not by_id:
-        _confirm_number(text, known[item], as_json)
+    if item == text and not by_id:
+        _confirm_number(text, known.get(item), as_json)
     marked = client.call("PUT", item_path(collection, item), {**body, "title": title})
     notes = ["added as typed"] * (bool(title) and marked["item"] == item)
+    if collection == "marks" and marked["value"]:
+        notes.append(f"your rating stays: unrate it first to mark it {value.lower()}")
     if (old := known.get(marked["item"])) and old["state"] and _what(old) != _what(marked):
         notes.append(f"was {_what(old)}")
         marked["was"] = {"state": old["state"], "value": old["value"]}
@@ -136,7 +143,9 @@ def unrate(client: Client, item: str, by_id: bool, as_json: bool) -> None:
     if not exact:
         raise InputError(f"You have not rated {item!r}. `swarmix ratings` lists what you have.")
     [old] = exact
-    if not by_id:
+    if old["state"] == "visited":
+        raise InputError(f"{_name(old)} has only visits. Rate it to overrule them.")
+    if old["item"] == item and old["title"] and not by_id:
         _confirm_number(item, old, as_json)
     client.call("DELETE", item_path("ratings", old["item"]))
     if as_json:
@@ -173,7 +182,7 @@ def ratings(client: Client, as_json: bool) -> None:
 @json_option
 @with_client
 def settle(client: Client, item: str | None, choice: str | None, as_json: bool) -> None:
-    """Say which film an ambiguous ITEM is: CHOICE is a candidate's id, or `none`.
+    """Say which catalog film an ITEM is: CHOICE is that film's id, or `none`.
 
     With no arguments, asks about each in turn, or lists them if there is no terminal.
     """
@@ -252,6 +261,8 @@ def export(client: Client, file: Path | None, as_json: bool) -> None:
         return emit_json(client.get("/v1/export.json"), indent=None)
     data = client.send("GET", "/v1/export")
     if file:
+        if file.is_file() and _at_terminal(as_json):
+            click.confirm(plain(f"Replace {file}?"), abort=True)
         with open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
             out.write(data)
         return emit_json({"file": str(file)}) if as_json else say(f"Wrote {file}.")

@@ -1,7 +1,7 @@
 """One id for each item, whatever the owner and the neighbours call it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Unified(NamedTuple):
     excluded: set[str]  # not to be recommended, beyond the items that the owner marked
     described: dict[int, Described]  # by key, for the hashed keys in the profiles
     replaced: set[str]  # ids that gave way to others
+    heard_as: dict[str, list[Described]]  # by id, each way in which the neighbours describe it
 
 
 @dataclass(slots=True, eq=False)
@@ -56,16 +57,17 @@ class _Group:
 def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
     excluded = {item for mark in marks.values() if mark.candidates for item in mark.candidates}
     names: dict[str, Described] = {}
+    heard_as = defaultdict(list)
     if any(len(profile.aliases.hashes) for profile in profiles):
         heard = sorted({known for profile in profiles for known in profile.named.values()})
         groups = _grouped(marks, heard, catalog)
-        marked = _title_years(marks.values())
         for known in heard:
             group = groups[known.item].root()
             name = catalog.get(group.ids.get(_CATALOG, "")) or group.name
             if name.item != known.item:
                 names[known.item] = name
-            if name.item not in marks and _probably_marked(known, group, marks, marked, catalog):
+            heard_as[name.item].append(known)
+            if name.item not in marks and _OWNER in group.ids:
                 excluded.add(name.item)
         profiles = [
             p.renamed({key: names[old.item] for key, old in p.named.items() if old.item in names})
@@ -75,7 +77,8 @@ def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catal
     for profile in reversed(profiles):
         if profile.named:
             described.update(profile.named)
-    return Unified(profiles, excluded, described, names.keys() - {n.item for n in names.values()})
+    replaced = names.keys() - {name.item for name in names.values()}
+    return Unified(profiles, excluded, described, replaced, dict(heard_as))
 
 
 def _grouped(
@@ -116,31 +119,3 @@ def _with_ids(
         if item_there := known.item if known.item in catalog else catalog.recall(known).sure:
             ids[_CATALOG] = item_there
         yield known, ids
-
-
-def _title_years(marks: Iterable[Mark]) -> dict[str, list[tuple[int | None, Mark]]]:
-    years = defaultdict(list)
-    for mark in marks:
-        for key, year in identity.keys_in(mark.aliases):
-            years[key].append((year, mark))
-    return years
-
-
-def _probably_marked(
-    known: Described,
-    group: _Group,
-    marks: Mapping[str, Mark],
-    marked: Mapping[str, list[tuple[int | None, Mark]]],
-    catalog: Catalog,
-) -> bool:
-    if _OWNER in group.ids:
-        return True
-    if _CATALOG not in group.ids and any(item in marks for item in catalog.recall(known).items):
-        return True
-    return any(
-        identity.near(year, other)
-        and not identity.contradict(group.ids, identity.ids_of(mark.aliases))
-        and not (_CATALOG in group.ids and (mark.settled or mark.item in catalog))
-        for key, year in identity.keys_in(known.aliases)
-        for other, mark in marked.get(key, ())
-    )

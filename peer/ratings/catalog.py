@@ -78,6 +78,9 @@ class Catalog:
         """Items whose title fits what has been typed so far, best first."""
         return [self[item] for item in self._search_index.search(text, limit)]
 
+    def mistyped(self, text: str) -> list[Described]:
+        return [self[item] for item in self._match_index.mistyped(text)]
+
     def extended(self, newer: "Catalog") -> "Catalog":
         """The catalog to publish next: the newer one, and whatever only this one knows."""
         items = {known.item: known for known in self}

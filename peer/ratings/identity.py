@@ -1,7 +1,7 @@
 """What an item is known by: outside ids (`imdb:tt0133093`) and titles (`title:matrix:1999`)."""
 
+import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 
 from peer import limits
 from peer.errors import InputError
@@ -13,6 +13,7 @@ _FILM_KINDS = ("imdb:", "tmdb:", "letterboxd:")
 _BOOK_KINDS = ("book:", "goodreads:", "isbn:")
 # These name an edition or a page, of which one work can have several.
 _EDITION_KINDS = ("goodreads", "isbn", "letterboxd")
+_IMDB_ID = re.compile(r"tt\d{7,10}")
 KINDS = (_TITLE, *_FILM_KINDS, *_BOOK_KINDS)
 
 
@@ -22,8 +23,17 @@ def is_id(alias: str) -> bool:
 
 def as_alias(item: str) -> tuple[str, ...]:
     """An id that is another site's is its own alias."""
+    if _IMDB_ID.fullmatch(item):
+        return (f"imdb:{item}",)
     numbered = "#" in item  # to tell it from another item that has the id
     return (item,) if item.startswith(_FILM_KINDS + _BOOK_KINDS) and not numbered else ()
+
+
+def worded(known: Described) -> Described:
+    """An id of which nothing else is known may be a title, typed before any catalog came."""
+    if known.title or known.aliases or known.item.isdecimal():
+        return known
+    return known._replace(title=known.item)
 
 
 def is_book(aliases: Iterable[str]) -> bool:
@@ -110,5 +120,5 @@ def same_meaning(old: Described, new: Described) -> bool:
     if any(a == b for a, b in pairs):
         return near(year, other, within=5)
     return near(year, other) and any(
-        a in b or b in a or SequenceMatcher(None, a, b).ratio() >= 0.8 for a, b in pairs
+        a in b or b in a or titles.resembling(a, [b], percent=80) for a, b in pairs
     )

@@ -10,6 +10,8 @@ from peer.profile import Described
 from peer.ratings import identity, titles
 
 _TELLING_LENGTH = 8  # a shorter key turns up inside other titles by chance
+_ALIKE_PERCENT = 90  # `Three Colours: Red` is like `Three Colors: Red`
+_MISTYPED_PERCENT = 80
 
 
 class Evidence(IntEnum):
@@ -55,6 +57,7 @@ class MatchIndex:
                 keys_by_year[year].append(key)
             for key in {key for name in names for key in titles.short_keys(name)}:
                 self._by_short_key[key].append(entry)
+        self._keys_by_year = dict(keys_by_year)
         self._keys_of_year = {year: " ".join(keys) for year, keys in keys_by_year.items()}
 
     def match(self, known: Described) -> Match:
@@ -70,6 +73,15 @@ class MatchIndex:
             if possible:
                 return Match(tuple(dict.fromkeys(entry.item for entry in possible)), evidence)
         return Match((), Evidence.NONE)
+
+    def mistyped(self, text: str) -> list[str]:
+        """The items whose whole name is like the text but for a slip of the finger."""
+        keys = map(titles.key, titles.parse(text).names[:1])
+        known = list(self._by_key)
+        alike = [
+            other for key in keys for other in titles.resembling(key, known, _MISTYPED_PERCENT)
+        ]
+        return list(dict.fromkeys(entry.item for key in alike for entry in self._by_key[key]))
 
     def _attempts(self, known: Described) -> Iterator[tuple[Evidence, list[_Entry]]]:
         for alias in known.aliases:
@@ -102,11 +114,14 @@ class MatchIndex:
         yield Evidence.DOUBTFUL, doubtful
 
     def _around(self, key: str, year: int) -> list[_Entry]:
-        """The items whose name holds the key, as `National Lampoon's Vacation` does `Vacation`."""
-        keys = self._keys_of_year.get(year, "")
-        if len(key) < _TELLING_LENGTH or key not in keys:
+        """Items named much like the key, or with it inside: `National Lampoon's Vacation`."""
+        if len(key) < _TELLING_LENGTH or year not in self._keys_by_year:
             return []
-        return [e for whole in keys.split(" ") if key in whole for e in self._by_key.get(whole, ())]
+        keys = self._keys_by_year[year]
+        found = titles.resembling(key, keys, _ALIKE_PERCENT)
+        if key in self._keys_of_year[year]:
+            found += [whole for whole in keys if key in whole]
+        return [entry for whole in found for entry in self._by_key[whole]]
 
     def _cut_from(self, names: Iterable[str]) -> list[_Entry]:
         """The items whose whole name is a prefix or subtitle of one of these."""

@@ -66,7 +66,8 @@ def search(
     """Items of the catalog, the owner and the neighbours that fit what has been typed so far."""
     others = _beyond(catalog, marks, heard_of)
     found = {known.item: known for known in catalog.search(text, limit)} | others
-    return [found[item] for item in SearchIndex(found.values()).search(text, limit)]
+    fitting = SearchIndex(found.values()).search(text, limit)
+    return [found[item] for item in fitting] or catalog.mistyped(text)[:limit]
 
 
 def _beyond(
@@ -133,14 +134,16 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
     placed: dict[str, Mark] = {}
     loose: list[tuple[Match, Mark]] = []
     for item, mark in marks.items():
-        known = catalog.get(item)
+        known, worded = catalog.get(item), identity.worded(mark.described)
         if known and identity.same_meaning(mark.described, known):
             current = mark.title == known.title and mark.aliases and not mark.candidates
             placed[item] = mark if current else moved(mark, known)
-        elif not (mark.title or mark.aliases) or (mark.settled and not _borrowed(item, catalog)):
+        elif not (worded.title or worded.aliases) or (
+            mark.settled and not _borrowed(item, catalog)
+        ):
             placed[item] = mark
         else:
-            loose.append((catalog.look_up(mark.described), mark))
+            loose.append((catalog.look_up(worded), mark))
     places = {item: item for item in placed}
     for match, mark in sorted(loose, key=lambda pair: (pair[0].evidence, pair[1].item)):
         if match.sure and _can_join(mark, match, placed.get(match.sure)):
@@ -184,13 +187,14 @@ def changes_between(old: Mapping[str, Mark], new: Mapping[str, Mark]) -> Changes
 
 
 def settle(marks: Mapping[str, Mark], item: str, chosen: str | None, catalog: Catalog) -> Changes:
-    """The owner picks one of a mark's candidates, or None for none of them."""
+    """The owner says which catalog item a mark means, or None for none of them."""
     mark = marks.get(item)
-    if mark is None or not mark.candidates:
-        raise InputError(f"{item!r} has no candidates to choose among")
+    if mark is None or item in catalog:
+        raise InputError(f"{item!r} is not one of your items outside the catalog")
     settled = replace(mark, candidates=(), settled=True)
     if chosen is None:
         return {item: settled}
-    if chosen not in mark.candidates or chosen not in catalog:
-        raise InputError(f"{chosen!r} is not a candidate: choose {' or '.join(mark.candidates)}")
+    if chosen not in catalog:
+        advice = f": choose {' or '.join(mark.candidates)}" if mark.candidates else ""
+        raise InputError(f"{chosen!r} is not an id in the catalog{advice}")
     return {item: None, chosen: combined(marks.get(chosen), moved(settled, catalog[chosen]))}

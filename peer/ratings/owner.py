@@ -1,6 +1,6 @@
 """Everything that the owner entered, and the profiles that follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from peer.profile import Described, Keys, Profile, key_of, keys_of
 from peer.ratings import identity, matching
 from peer.ratings.catalog import Catalog
+from peer.ratings.index import MatchIndex
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark, State
 from peer.recommend.methods import Method
@@ -61,11 +62,24 @@ class Owner:
         if item in self.marks or item in self.catalog or not (alias := identity.as_alias(item)):
             return item
         listed = self.catalog.recall(Described(item, aliases=alias)).sure
-        return listed or self._bearers.get(item, item)
+        return listed or self._bearers.get(alias[0], item)
 
     @cached_property
     def _bearers(self) -> dict[str, str]:
         return {alias: item for item, mark in self.marks.items() for alias in mark.aliases}
+
+    def has_probably_marked(self, item: str, heard_as: Sequence[Described]) -> bool:
+        """Whether an item, by any of its descriptions, resembles one that the owner marked."""
+        ids = identity.joined(*(filter(identity.is_id, known.aliases) for known in heard_as))
+        queries = (known._replace(aliases=(*ids, *known.aliases)) for known in heard_as)
+        alike = (self.marks[other] for known in queries for other in self._index.match(known).items)
+        # Two catalog items are never one, and the owner's choice among them is final.
+        listed = item in self.catalog
+        return any(not (listed and (mark.settled or mark.item in self.catalog)) for mark in alike)
+
+    @cached_property
+    def _index(self) -> MatchIndex:
+        return MatchIndex(identity.worded(mark.described) for mark in self.marks.values())
 
     def visited_as(self, item: str) -> Described:
         return self.visited.get(item) or Described(item)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _YEAR = re.compile(r"\((1[5-9]\d\d|2[01]\d\d)(?:[-–]\d{0,4})?\)(?: \(T?V\))?$")
@@ -23,7 +24,8 @@ _NUMBERS = (
 )
 _SPELLINGS = {
     word: str(number) for words in _NUMBERS for number, word in enumerate(words.split(), 1)
-} | {"vol": "volume", "versus": "vs", "doctor": "dr", "mister": "mr", "part": "", "and": ""}
+} | {"versus": "vs", "doctor": "dr", "mister": "mr", "vol": "", "volume": "", "part": "", "and": ""}
+_NOT_DIGIT = re.compile(r"\D")
 _MAX_KEY_LENGTH = 150  # so that an alias made of it is a legal item id
 
 
@@ -68,6 +70,14 @@ def key(name: str) -> str:
     spelled = without_article(words(name))
     joined = "".join([_SPELLINGS.get(word, word) for word in spelled])
     return (joined or "".join(spelled) or name.encode().hex())[:_MAX_KEY_LENGTH]
+
+
+def resembling(key: str, others: Sequence[str], percent: int) -> list[str]:
+    """The keys that differ from this one by a spelling. Another number makes a sequel."""
+    from rapidfuzz import fuzz, process  # 3 MB, which a peer that matches no titles never needs
+
+    alike = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=percent)
+    return [other for other, *_ in alike if _NOT_DIGIT.sub("", other) == _NOT_DIGIT.sub("", key)]
 
 
 def short_keys(name: str) -> list[str]:

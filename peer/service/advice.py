@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from peer.profile import Described, Profile, Stack, keys_of
 from peer.ratings.aliases import Unified, unify
 from peer.ratings.owner import Owner
 from peer.recommend.communities import Communities
-from peer.recommend.evidence import Evidence, Neighbor, top
+from peer.recommend.evidence import Evidence, Neighbor, Scores, top
 from peer.recommend.methods import METHODS, Method, usual_method
 from peer.recommend.most_frequent import voted_for
 from peer.recommend.prediction import Predictor
@@ -111,7 +112,7 @@ class Advice:
     ) -> Recommendations:
         evidence = self.evidence
         method = method or self.owner.preferences.method or usual_method(evidence, self.communities)
-        best = top(METHODS[method](evidence, self.communities), evidence.excluded, n, self._item)
+        best = self._best(METHODS[method](evidence, self.communities), n)
         items = []
         for key, score in best:
             item = self._item(key)
@@ -130,6 +131,20 @@ class Advice:
             if items
             else Recommendations(method, [], self._why(method))
         )
+
+    def _best(self, scored: Scores, n: int) -> list[tuple[int, float]]:
+        """Comparing titles is slow, so only the items that would be shown are compared."""
+        heard_as, depth = self._unified.heard_as, n
+
+        def is_new(item: str) -> bool:
+            return not (item in heard_as and self.owner.has_probably_marked(item, heard_as[item]))
+
+        while True:
+            ranked = top(scored, self.evidence.excluded, depth, self._item)
+            best = list(islice((pair for pair in ranked if is_new(self._item(pair[0]))), n))
+            if len(best) == n or len(ranked) < depth:
+                return best
+            depth *= 4
 
     def _reason(self, votes: int) -> str:
         voters = len(self.voters)

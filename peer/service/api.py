@@ -137,7 +137,7 @@ class Api:
         await self._change(lambda owner: {owner.resolve(item): None})
 
     async def settle(self, item: str, body: schema.Choice) -> schema.Marked:
-        """Say which candidate an ambiguous item is, or null for none of them."""
+        """Say which catalog item an item outside it is, or null for none."""
 
         def edit(owner: Owner) -> Edit:
             changes = matching.settle(owner.marks, item, body.item, owner.catalog)

@@ -63,7 +63,7 @@ def plain(
     for record in sheet.records:
         rating = record.get(*RATING_COLUMNS)
         if is_number(rating) and not low <= number(rating) <= high:
-            advice = "widen --scale" if scale else "give --scale MIN:MAX, such as 1:10"
+            advice = "widen --scale" if scale else "give --scale as MIN:MAX, such as 1:10"
             raise sheet.error(
                 record.line, f"{rating} is not between {low:g} and {high:g}: {advice}"
             )

@@ -15,7 +15,7 @@ from peer.ratings.edit import Edit, visiting
 from peer.ratings.imports import formats
 from peer.ratings.imports.sheet import Reading
 from peer.ratings.index import Evidence, Match
-from peer.ratings.marks import Changes, Mark
+from peer.ratings.marks import Mark
 from peer.ratings.matching import changes_between, combined, follow, free_id, moved, rematch
 from peer.ratings.owner import Owner
 from peer.ratings.report import Ambiguous, Candidate, Report
@@ -56,7 +56,8 @@ def plan_import(
     if private or owner.visits:  # a file must not share what this peer keeps private
         preferences.pop("share_interest", None)
     edit = Edit(changes).logging(reading.visits, names).preferring(owner, preferences)
-    return Plan(edit, _report(reading, ledger, changes, preferences))
+    changed = sum(map(bool, changes.values())) + len(set(edit.visits).difference(owner.visits))
+    return Plan(edit, _report(reading, ledger, changed, preferences))
 
 
 class _Ledger:
@@ -67,6 +68,7 @@ class _Ledger:
         self.catalog = catalog
         self.entered: dict[str, Mark] = {}  # what the file itself says of each item
         self._bearers: dict[str, list[str]] = defaultdict(list)
+        self._maybe_private = {item for m in marks.values() if m.private for item in m.candidates}
         for mark in marks.values():
             self._note_aliases(mark)
 
@@ -127,6 +129,8 @@ class _Ledger:
     def put(self, row: Mark, twin: Mark | None = None) -> None:
         """A twin outside the catalog comes along, so that its rating and privacy are kept."""
         old = self.marks.get(row.item)
+        if old is None and row.value and row.item in self._maybe_private:
+            row = replace(row, private=True)
         if twin and twin.item not in self.catalog and twin.item != row.item:
             old = combined(self.marks.pop(twin.item), old) if old else self.marks.pop(twin.item)
             self.entered.pop(twin.item, None)
@@ -182,7 +186,7 @@ def _restore(reading: Reading, ledger: _Ledger) -> dict[str, Described]:
 
 
 def _report(
-    reading: Reading, ledger: _Ledger, changes: Changes, preferences: dict[str, str | bool]
+    reading: Reading, ledger: _Ledger, changed: int, preferences: dict[str, str | bool]
 ) -> Report:
     catalog = ledger.catalog
     marks = [ledger.marks[item] for item in ledger.entered]
@@ -198,7 +202,7 @@ def _report(
         outside=len(outside),
         ambiguous=len(ambiguous),
         seen=sum(row.state == "seen" for row in ledger.entered.values()),
-        changed=sum(mark is not None for mark in changes.values()),
+        changed=changed,
         visits=len(reading.visits),
         outside_titles=outside,
         ambiguous_rows=ambiguous,

@@ -20,7 +20,7 @@ function told(name, { matched, outside, ambiguous, seen, changed, visits, ...lis
   const figure = ([label, n]) => el("div", null, el("dt", null, label), el("dd", null, number(n)));
   const skipped = ({ line, title, reason }) => `Line ${line}${title && `, ${title}`}: ${reason}`;
   const sentences = [
-    changed ? `${count(changed, "title")} added or changed.` : "No rating changed.",
+    changed ? `${number(changed)} added or changed.` : "Nothing changed.",
     seen && `${number(seen)} came without a rating: marked as seen.`,
     visits && `${count(visits, "visit")} read.`,
   ];
@@ -45,7 +45,9 @@ async function importFile(file) {
     fill(report, told(file.name, await change("POST", `import?${query}`, file)));
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    fill(report, el("h2", null, `Could not import ${file.name}`), el("p", { class: "notice" }, withCode(error.message)));
+    const message = error.message.replace("--scale", "the scale above");
+    if (message !== error.message) byId("scale").closest("details").open = true;
+    fill(report, el("h2", null, `Could not import ${file.name}`), el("p", { class: "notice" }, withCode(message)));
   }
 }
 

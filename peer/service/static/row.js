@@ -10,6 +10,11 @@ const STATES = { seen: "Seen", "not-interested": "Not interested", visited: "Fro
 
 export const UNMARKED = { state: null, value: null, private: false, shared: null };
 
+// Somebody who asked for privacy must not lose it to a reload.
+const privacy = byId("rate-privately");
+privacy.checked = localStorage.getItem(privacy.id) === "true";
+privacy.addEventListener("change", () => localStorage.setItem(privacy.id, privacy.checked));
+
 function inWords(mark) {
   const rated = mark.state === "rated";
   const words = rated ? `Rated ${count(mark.value, "star")}${mark.private ? ", privately" : ""}` : STATES[mark.state];
@@ -42,7 +47,7 @@ export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
   const words = el("p", { class: "muted small" });
   const controls = el("div", { class: "actions" });
   const rating = stars(nameOf(mark), (value) => {
-    const privately = byId("rate-privately").checked && !byId("view-home").hidden;
+    const privately = privacy.checked && !byId("view-home").hidden;
     const wasPrivate = !mark.state && earlier.at(-1)?.state === "rated" && earlier.at(-1).private;
     set({ state: "rated", value, private: privately || wasPrivate || null }); // null: as it is
   });
