@@ -1,7 +1,6 @@
 """A profile: one person's ratings, as arrays to compute with and as bytes to sign."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from hashlib import blake2b
 from itertools import chain
 from typing import Annotated, NamedTuple, Self
@@ -10,6 +9,7 @@ import msgpack
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from peer import limits
 from peer.errors import RefusedError
@@ -187,6 +187,11 @@ class Stack:
     def rows(self) -> NDArray[np.intp]:
         """For each rating, the position of its profile."""
         return np.arange(len(self)).repeat(self.sizes)
+
+    @cached_property
+    def hashed(self) -> NDArray[np.intp]:
+        """The places of the keys that are hashes."""
+        return (self.keys < 0).nonzero()[0]
 
     @cached_property
     def norms(self) -> Floats:

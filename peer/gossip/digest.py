@@ -3,11 +3,11 @@
 A fresh salt each time makes a collision cost one exchange, never the same entry twice.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from peer.gossip.entry import Entry
 from peer.profile import Stack

@@ -1,10 +1,10 @@
 """The Swarmix item, which its owner signs, and the cache entry that a holder wraps around it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
 from msgspec import Meta
+from propcache import cached_property
 
 from peer.errors import RefusedError
 from peer.gossip import wire

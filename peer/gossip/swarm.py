@@ -5,13 +5,13 @@ import binascii
 import hashlib
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
 from msgspec import Meta
 from nacl.bindings import crypto_aead_chacha20poly1305_ietf_decrypt as decrypt
 from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
 from nacl.exceptions import CryptoError
+from propcache import cached_property
 
 from peer.errors import InputError, RefusedError
 from peer.gossip import wire

@@ -116,6 +116,6 @@ def _with_ids(
             yield mark.described, ids
     for known in heard:
         ids = identity.ids_of(known.aliases)
-        if item_there := known.item if known.item in catalog else catalog.recall(known).sure:
+        if item_there := known.item if known.item in catalog else catalog.recall(known):
             ids[_CATALOG] = item_there
         yield known, ids

@@ -1,10 +1,11 @@
 """The swarm's catalog: what each item id means. It only ever grows."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Self
 
 import msgspec
+from propcache import cached_property
 
 from peer import limits
 from peer.errors import InputError, RefusedError
@@ -26,7 +27,7 @@ class Catalog:
             item: "\1".join(aliases[: limits.MAX_ALIASES]) + "\0" + title[: limits.MAX_TITLE_LENGTH]
             for item, title, aliases in items
         }
-        self.recall = lru_cache(_REMEMBERED_MATCHES)(self.look_up)
+        self.recall = lru_cache(_REMEMBERED_MATCHES)(self._surely)
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
@@ -71,8 +72,12 @@ class Catalog:
         return SearchIndex(self)
 
     def look_up(self, described: Described) -> Match:
-        """What its aliases and title may mean here, and why. `recall` is the same, cached."""
+        """What its aliases and title may mean here, and why."""
         return self._match_index.match(described)
+
+    def _surely(self, described: Described) -> str | None:
+        """The one item that it means here, if any. `recall` is the same, cached."""
+        return self._match_index.match(described, doubts=False).sure if self._packed else None
 
     def search(self, text: str, limit: int) -> list[Described]:
         """Items whose title fits what has been typed so far, best first."""

@@ -60,10 +60,10 @@ class MatchIndex:
         self._keys_by_year = dict(keys_by_year)
         self._keys_of_year = {year: " ".join(keys) for year, keys in keys_by_year.items()}
 
-    def match(self, known: Described) -> Match:
+    def match(self, known: Described, *, doubts: bool = True) -> Match:
         """The items with the strongest evidence among those that no outside id rules out."""
         ids, book = identity.ids_of(known.aliases), identity.is_book(known.aliases)
-        for evidence, entries in self._attempts(known):
+        for evidence, entries in self._attempts(known, doubts):
             possible = [
                 entry
                 for entry in entries
@@ -83,7 +83,7 @@ class MatchIndex:
         ]
         return list(dict.fromkeys(entry.item for key in alike for entry in self._by_key[key]))
 
-    def _attempts(self, known: Described) -> Iterator[tuple[Evidence, list[_Entry]]]:
+    def _attempts(self, known: Described, doubts: bool) -> Iterator[tuple[Evidence, list[_Entry]]]:
         for alias in known.aliases:
             if alias in self._by_id:
                 yield Evidence.OUTSIDE_ID, self._by_id[alias]
@@ -106,6 +106,8 @@ class MatchIndex:
             if close := [entry for entry in entries if identity.near(year, entry.year)]:
                 yield Evidence.NEAR_YEAR, close + cut
         yield Evidence.SHORT_TITLE, cut
+        if not doubts:
+            return
         doubtful = [e for entries in alike for e in entries if identity.near(year, e.year, 2)]
         doubtful += [entry for entry in longer if identity.near(year, entry.year)]
         if year:

@@ -77,7 +77,7 @@ def _beyond(
     others = {item: mark.described for item, mark in marks.items() if item not in catalog}
     bearers = {alias: known for known in others.values() for alias in known.aliases}
     for known in heard_of:
-        if known.item in others or known.item in catalog or catalog.recall(known).sure:
+        if known.item in others or known.item in catalog or catalog.recall(known):
             continue
         ids = identity.ids_of(known.aliases)
         twins = (bearers[alias] for alias in known.aliases if alias in bearers)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
+from propcache import cached_property
 
 from peer.profile import Described, Keys, Profile, key_of, keys_of
 from peer.ratings import identity, matching
@@ -61,7 +61,7 @@ class Owner:
         """The id that an item has here, if this is one of its outside ids."""
         if item in self.marks or item in self.catalog or not (alias := identity.as_alias(item)):
             return item
-        listed = self.catalog.recall(Described(item, aliases=alias)).sure
+        listed = self.catalog.recall(Described(item, aliases=alias))
         return listed or self._bearers.get(alias[0], item)
 
     @cached_property

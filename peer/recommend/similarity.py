@@ -33,32 +33,42 @@ class _Overlap(NamedTuple):
         return np.bincount(self.rows, values, self.size).astype(float, copy=False)
 
 
-def _match(own: Profile, others: Stack) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """For each stacked rating, where the owner's of the same item is, and whether there is one."""
-    places, found = locate(own.keys, others.keys)
-    if not (own.named and len(own.aliases.hashes)):
-        return places, found
-    at, shared = locate(own.aliases.hashes, others.aliases.hashes)
-    aliased = np.full(len(places), len(own))
-    np.minimum.at(aliased, others.aliases.places[shared], own.aliases.places[at[shared]])
+def _match_named(own: Profile, others: Stack) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Of the items with hashed keys that both rated, the places in the stack and in `own`."""
+    places, found = locate(own.keys[: len(own.named)], others.keys[others.hashed])
+    theirs, mine = others.hashed[found], places[found]
+    unmatched = np.ones(len(others.keys), np.bool_)
+    unmatched[theirs] = False
+    hashes, bearers = others.aliases
+    left = unmatched[bearers]
+    at, shared = locate(own.aliases.hashes, hashes[left])
+    if not shared.any():
+        return theirs, mine
+    pairs = np.sort(bearers[left][shared] * len(own) + own.aliases.places[at[shared]])
+    aliased, places = np.divmod(pairs, len(own))
+    once = np.diff(aliased, prepend=-1) > 0
+    theirs, mine = np.append(theirs, aliased[once]), np.append(mine, places[once])
     # An item counts once in a profile, however many names it has there. Its own id comes first.
-    theirs = np.concatenate([found.nonzero()[0], (~found & (aliased < len(own))).nonzero()[0]])
-    places = np.where(found, places, np.minimum(aliased, len(own) - 1))
-    _, first = np.unique(others.rows[theirs] * len(own) + places[theirs], return_index=True)
-    found[theirs[first]] = True
-    return places, found
+    _, first = np.unique(others.rows[theirs] * len(own) + mine, return_index=True)
+    return theirs[first], mine[first]
 
 
 def _align(own: Profile, others: Stack) -> NDArray[np.uint8]:
     """For each stacked rating, the owner's of the same item in steps, or 0."""
-    if not len(own):
-        return np.zeros_like(others.steps)
-    if own.keys[0] > 0 and own.keys[-1] < _TABLE_LIMIT:
-        table = np.zeros(own.keys[-1] + 2, np.uint8)  # a zero at each end takes the clipped keys
-        table[own.keys] = own.steps
-        return table.take(others.keys, mode="clip")
-    places, found = _match(own, others)
-    return own.steps[places] * found
+    numbers, steps = own.keys[len(own.named) :], own.steps[len(own.named) :]
+    if not len(numbers):
+        aligned = np.zeros_like(others.steps)
+    elif numbers[0] > 0 and numbers[-1] < _TABLE_LIMIT:
+        table = np.zeros(numbers[-1] + 2, np.uint8)  # a zero at each end takes the clipped keys
+        table[numbers] = steps
+        aligned = table.take(others.keys, mode="clip")
+    else:
+        places, found = locate(numbers, others.keys)
+        aligned = steps[places] * found
+    if own.named:
+        theirs, mine = _match_named(own, others)
+        aligned[theirs] = own.steps[mine]
+    return aligned
 
 
 def _overlap(own: Profile, others: Stack) -> _Overlap:
@@ -71,8 +81,8 @@ def _overlap(own: Profile, others: Stack) -> _Overlap:
 def _in_terms_of(own: Profile, other: Profile) -> Profile:
     if not (own.named and other.named):
         return other
-    places, found = _match(own, Stack([other]))
-    pairs = zip(other.keys[found].tolist(), own.keys[places[found]].tolist(), strict=True)
+    there, here = _match_named(own, Stack([other]))
+    pairs = zip(other.keys[there].tolist(), own.keys[here].tolist(), strict=True)
     return other.renamed({theirs: own.named[mine] for theirs, mine in pairs if theirs != mine})
 
 

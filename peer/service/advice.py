@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from propcache import cached_property
 
 from peer.gossip.entry import Entry
 from peer.gossip.settings import Settings

@@ -15,7 +15,7 @@ def limit_blas() -> None:
 
 def favour_the_loop() -> None:
     """Keep long work in a thread from stalling gossip. Call this after the imports."""
-    sys.setswitchinterval(0.0005)  # the loop waits this long each time that it wants the GIL back
+    sys.setswitchinterval(0.0001)  # the loop waits this long for the GIL after each numpy call
     gc.collect()
     gc.freeze()  # a full collection stops every thread, so make them small
     gc.set_threshold(2000, 10, 100)  # and rare

@@ -21,6 +21,7 @@ from bootstrap.publishing import content_of
 from peer.gossip.entry import Entry, Item
 from peer.gossip.identity import Identity
 from peer.profile import Described, Profile
+from peer.ratings.identity import describe
 from peer.recommend.methods import METHODS
 from peer.service import schema
 from peer.service.daemon import serve
@@ -28,6 +29,7 @@ from peer.service.options import Options
 from peer.service.process import favour_the_loop
 
 USUAL = {"profiles": 500, "catalog": 10_000, "cache": 60}
+TITLED = 4  # every fourth film that people rate is outside the catalog
 
 
 def _ratings(rng: np.random.Generator, size: int, catalog: int) -> dict[str, float]:
@@ -38,12 +40,31 @@ def _ratings(rng: np.random.Generator, size: int, catalog: int) -> dict[str, flo
     )
 
 
+def _film(number: int) -> Described:
+    return Described(str(number), f"Film {number} ({1920 + number % 100})")
+
+
+def _viewer(rng: np.random.Generator, size: int, catalog: int) -> Profile:
+    """Half of them come from a site that gives IMDb ids, and the others have only titles."""
+    ratings, described, has_ids = {}, [], rng.random() < 0.5
+    for item, value in _ratings(rng, size, catalog).items():
+        if int(item) % TITLED == 0:
+            number = catalog + int(item)
+            described.append(describe(_film(number).title, [f"imdb:tt{number:07}"] * has_ids))
+            item = described[-1].item
+        ratings[item] = value
+    return Profile.of(ratings, described)
+
+
 async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dict[str, float]:
     """A founder publishes and rates; a friend fetches it all; the founder asks in every way."""
     rng, stalls = np.random.default_rng(7), [0.0]
-    crowd = [Profile.of(_ratings(rng, profiles, catalog)).encoded for _ in range(cache)]
+    crowd = [_viewer(rng, profiles, catalog).encoded for _ in range(cache)]
     items = [Item.sign(Identity(rng.bytes(32)), 1, "", encoded) for encoded in crowd]
-    own = _ratings(rng, profiles, catalog)
+    own = _viewer(rng, profiles, catalog)
+    titled = {known.item: known.title for known in own.named.values()}
+    rows = (f"{item},{titled.get(item, '')},{value}\n" for item, value in own.ratings().items())
+    table = f"item,title,rating\n{''.join(rows)}".encode()
     edition = (folder / f"edition-{catalog}").read_bytes()
 
     async def watch() -> None:
@@ -61,7 +82,7 @@ async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dic
         async with serve(folder / f"{name}-friend", joining) as friend:
             watcher = asyncio.create_task(watch())
             await api.publish(edition)
-            await api.patch_ratings(schema.RatingsPatch(dict(own)))
+            await api.import_file(schema.ImportQuery(), table)
             for at in range(0, cache, 3):
                 entries = [Entry(item, time.time()) for item in items[at : at + 3]]
                 api.peer.node.swarmix.pull(entries, time.time())
@@ -100,7 +121,7 @@ async def _apart(*arguments: Any) -> dict[str, float]:
 async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
     rng = np.random.default_rng(8)
     for size in (USUAL["catalog"], 10 * USUAL["catalog"]):
-        titles = [Described(str(n), f"Film {n} ({1920 + n % 100})") for n in range(1, size + 1)]
+        titles = list(map(_film, range(1, size + 1)))
         ratings = {str(user): _ratings(rng, size // 60, size) for user in range(600)}
         content = content_of(Dataset.from_ratings("generated", ratings, titles))
         (folder / f"edition-{size}").write_bytes(content.encode())
