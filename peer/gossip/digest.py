@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
-from peer.gossip.entry import Entry
-from peer.profile import Stack
+from peer.gossip.entry import Entry, Item
+from peer.profile import Floats, Stack
+from peer.recommend.similarity import Similarity
 
 # A tag's 32 bits, from the top: 20 for the owner, 6 for the profile and 6 for the version.
 _PROFILE_UNIT = 1 << 6
@@ -39,6 +40,7 @@ class Index:
         words = b"".join([item.words for item in self._items])
         self._words = np.frombuffer(words, "<u8").reshape(-1, 3)
         self._salt = -1
+        self._scores: dict[bytes | None, Floats] = {}
 
     @cached_property
     def stack(self) -> Stack:
@@ -50,6 +52,16 @@ class Index:
 
     def sent_by(self, sender: bytes) -> Entry | None:
         return self.entries[self._senders.index(sender)] if sender in self._senders else None
+
+    def scores(self, partner: Item, similarity: Similarity) -> Floats:
+        """What each stacked entry is worth to a partner. Kept for neighbours, who come again."""
+        scores = self._scores.get(partner.encoded)
+        if scores is None:
+            scores = similarity(partner.profile, self.stack)
+            held = self.sent_by(partner.sender)
+            if held and held.item.encoded == partner.encoded:
+                self._scores[held.item.encoded] = scores
+        return scores
 
     def _tags(self, salt: int) -> NDArray[np.uint32]:
         if salt != self._salt:

@@ -45,7 +45,7 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     lacking, outdated = index.compare(want.digest, want.salt)
     passing = []
     if lacking.any():  # among a few friends, everyone soon holds everyone
-        scores = swarmix.similarity(partner.profile, index.stack)
+        scores = index.scores(partner, swarmix.similarity)
         wanted = lacking if want.bar is None else lacking & (scores > want.bar)
         passing = sorted(wanted.nonzero()[0].tolist(), key=scores.__getitem__, reverse=True)
     batch = (ANSWERED if first else PUSHED) * max(1, swarmix.size // 60)

@@ -84,6 +84,7 @@ class Store:
         if not self._path.stat().st_size:
             raise self._damaged("it is empty")
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        self._db.execute("PRAGMA cache_size = -128")  # KiB: the peer holds what it has read
         if self._pragma("application_id") != _APPLICATION:
             raise self._damaged("it is not a Swarmix database")
         if (found := self._pragma("user_version")) != FORMAT:

@@ -33,7 +33,7 @@ def at_most(work: str, value: float, limit: float, unit: str) -> Row:
 
 def ratio(work: str, ours: float, theirs: float, unit: str, bound: str, limit: float) -> Row:
     met = ours / theirs >= limit if bound == "≥" else ours / theirs <= limit
-    measured = f"{ours:,.5g} {unit} = {ours / theirs:.2f} × {theirs:,.5g} {unit}"
+    measured = f"{ours:,.5g} {unit} = {ours / theirs:.3f} × {theirs:,.5g} {unit}"
     return Row(work, measured, f"{bound} {limit:g} ×", met)
 
 

@@ -97,11 +97,11 @@ def _cpu(pid: int) -> float:
     return float(sum(psutil.Process(pid).cpu_times()[:2]))
 
 
-async def exchanges(folder: Path) -> Row:
+async def _exchange_seconds(folder: Path) -> tuple[float, float]:
     async with subject(folder / "subject", "--interval", "0.002") as peer:
         await asyncio.sleep(2)
         first, before = (await peer.status())["cycle"], _cpu(peer.pid) + time.process_time()
-        await asyncio.sleep(6)
+        await asyncio.sleep(4)
         used = _cpu(peer.pid) + time.process_time() - before
         ours = used / ((await peer.status())["cycle"] - first)
     (folder / "body").write_bytes(b"")
@@ -110,6 +110,12 @@ async def exchanges(folder: Path) -> Row:
         before = _cpu(server.pid)
         async with process(*reference("poster", server.said["api"], str(EXCHANGES))) as client:
             theirs = (client.said["cpu"] + _cpu(server.pid) - before) / EXCHANGES
+    return ours, theirs
+
+
+async def exchanges(folder: Path) -> Row:
+    rounds = [await _exchange_seconds(folder) for _ in range(ROUNDS)]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     return ratio("CPU per settled exchange, both ends", ours * 1e6, theirs * 1e6, "µs", "≤", 2)
 
 
