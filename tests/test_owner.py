@@ -239,6 +239,13 @@ async def test_a_leave_that_took_two_tries_restores_the_owners_choice(peer, mean
         assert (await api.preferences()).share == meanwhile.get("share", "all")
 
 
+async def test_a_farewell_waits_its_turn_behind_an_exchange_with_the_only_friend(peer):
+    async with peer() as friend, peer("leaver", friend) as api:
+        await until(lambda: api.peer.node.outgoing)
+        assert api.gossiper.cycle()
+        assert await api.gossiper.spread(8, seconds=160) == 1
+
+
 async def test_an_edition_that_cannot_be_read_shows_in_the_status(peer):
     async with peer() as api:
         node = api.peer.node

@@ -104,7 +104,7 @@ class Gossiper:
         """Make some exchanges right now, and count the peers that answered in time."""
         earlier, answered = set(self._under_way.values()), set()
         for _ in range(rounds):
-            if (task := self.cycle()) and task not in earlier:
+            if task := self.cycle():  # one that was under way lacks the news, but has to end first
                 done, _ = await asyncio.wait([task], timeout=seconds / rounds)
-                answered |= {task.get_name() for task in done if task.result()}
+                answered |= {task.get_name() for task in done - earlier if task.result()}
         return len(answered)
