@@ -96,7 +96,7 @@ def encode(value: object) -> bytes:
 _decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
 
 
-def decode(data: bytes, kind: type[T]) -> T:
+def decode(data: bytes | memoryview, kind: type[T]) -> T:
     """Decoding straight into types stops at the first surprise, before it can cost memory."""
     try:
         value: T = _decoder(kind).decode(data)

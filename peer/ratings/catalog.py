@@ -30,7 +30,7 @@ class Catalog:
         self.recall = lru_cache(_REMEMBERED_MATCHES)(self._surely)
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         items = wire.decode(data, list[msgspec.Raw])
         # One by one, so that other threads can run.
         catalog = cls(wire.decode(bytes(item), Described) for item in items)

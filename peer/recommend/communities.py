@@ -100,7 +100,7 @@ class Communities:
     trees: Mapping[str, Tree]
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes | memoryview) -> Self:
         try:
             raw = msgspec.msgpack.decode(data, type=_Encoded)
             items = Items(*_arrays(raw.items, _ITEM_TYPES))

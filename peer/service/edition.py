@@ -11,8 +11,8 @@ from peer.recommend.communities import Communities
 
 
 class _Encoded(NamedTuple):
-    catalog: bytes
-    communities: bytes | None
+    catalog: memoryview  # views, so that reading an edition does not hold it twice
+    communities: memoryview | None
 
 
 class Content(NamedTuple):
@@ -20,8 +20,8 @@ class Content(NamedTuple):
     communities: Communities | None
 
     def encode(self) -> bytes:
-        communities = self.communities.encode() if self.communities else None
-        packed = wire.encode(_Encoded(self.catalog.encode(), communities))
+        communities = memoryview(self.communities.encode()) if self.communities else None
+        packed = wire.encode(_Encoded(memoryview(self.catalog.encode()), communities))
         if len(packed) > limits.MAX_EDITION_BYTES:
             raise InputError(
                 f"The catalog and communities take {len(packed) // limits.MIB} MiB, and the limit"
