@@ -18,6 +18,7 @@ _PROFILE_UNIT = 1 << 6
 _OWNER_UNIT = 1 << 12
 _DROP = np.array([44, 58, 58], np.uint64)
 _PLACE = np.array([_OWNER_UNIT, _PROFILE_UNIT, 1], np.uint64)
+_FEW = 8  # up to one entry in so many, a stack of their own is quicker than the whole
 _GOLDEN = 0x9E3779B97F4A7C15
 
 
@@ -53,14 +54,20 @@ class Index:
     def sent_by(self, sender: bytes) -> Entry | None:
         return self.entries[self._senders.index(sender)] if sender in self._senders else None
 
-    def scores(self, partner: Item, similarity: Similarity) -> Floats:
-        """What each stacked entry is worth to a partner. Kept for neighbours, who come again."""
-        scores = self._scores.get(partner.encoded)
-        if scores is None:
-            scores = similarity(partner.profile, self.stack)
-            held = self.sent_by(partner.sender)
-            if held and held.item.encoded == partner.encoded:
-                self._scores[held.item.encoded] = scores
+    def scores(self, partner: Item, lacking: NDArray[np.bool_], similarity: Similarity) -> Floats:
+        """What each stacked entry is worth to a partner; at least each that it lacks."""
+        if (scores := self._scores.get(partner.encoded)) is not None:
+            return scores
+        places = lacking.nonzero()[0].tolist()
+        if len(places) <= len(lacking) // _FEW:  # among friends, everyone soon holds everyone
+            scores = np.zeros(len(lacking))
+            few = Stack([self._items[place].profile for place in places])
+            scores[places] = similarity(partner.profile, few)
+            return scores
+        scores = similarity(partner.profile, self.stack)
+        held = self.sent_by(partner.sender)
+        if held and held.item.encoded == partner.encoded:  # a neighbour, who will come again
+            self._scores[held.item.encoded] = scores
         return scores
 
     def _tags(self, salt: int) -> NDArray[np.uint32]:

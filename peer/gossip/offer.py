@@ -44,8 +44,8 @@ def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: 
     index, own = swarmix.index, swarmix.own
     lacking, outdated = index.compare(want.digest, want.salt)
     passing = []
-    if lacking.any():  # among a few friends, everyone soon holds everyone
-        scores = index.scores(partner, swarmix.similarity)
+    if lacking.any():
+        scores = index.scores(partner, lacking, swarmix.similarity)
         wanted = lacking if want.bar is None else lacking & (scores > want.bar)
         passing = sorted(wanted.nonzero()[0].tolist(), key=scores.__getitem__, reverse=True)
     batch = (ANSWERED if first else PUSHED) * max(1, swarmix.size // 60)
