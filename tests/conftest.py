@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.browser import browser  # noqa: F401 (a fixture)
+from tests.embedded import embedded  # noqa: F401 (a fixture)
 from tests.peers import Peer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -21,10 +21,8 @@ def names(unified):
 
 
 def probably_marked(marks, unified):
-    owner = Owner(marks, catalog=CATALOG)
-    return {
-        item for item, ways in unified.heard_as.items() if owner.has_probably_marked(item, ways)
-    }
+    alike = Owner(marks, catalog=CATALOG).lookalikes
+    return {item for item, ways in unified.heard_as.items() if alike.include(item, ways)}
 
 
 def test_profiles_without_aliases_are_left_alone():

@@ -2,20 +2,15 @@
 
 import asyncio
 import threading
-from contextlib import asynccontextmanager
 
 import msgspec
 import pytest
 
 from peer.errors import InputError, StorageError
 from peer.gossip.anti_entropy import Edition
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
 from peer.ratings.edit import Edit
 from peer.ratings.marks import Mark
-from peer.service.daemon import serve
 from peer.service.edition import Content
-from peer.service.options import Options
 from peer.service.schema import (
     Choice,
     Events,
@@ -27,55 +22,25 @@ from peer.service.schema import (
     SearchQuery,
     Visit,
 )
+from tests.embedded import OLD, shared, until, visit
 from tests.films import CATALOG
 
 MATRIX = "imdb:tt0133093"
-OLD = Catalog([Described("50", "Star Wars (1977)")])
 
 
-@pytest.fixture
-def peer(tmp_path):
-    @asynccontextmanager
-    async def start(name="peer", buddy=None, catalog=None, **options):
-        buddies = ((await buddy.invite()).invite,) if buddy else ()
-        usual = {"listen": "127.0.0.1:0", "api": "127.0.0.1:0", "interval": 0.02}
-        async with serve(tmp_path / name, Options(**usual, buddies=buddies, **options)) as api:
-            if catalog:
-                await api.peer.publish(Content(catalog, None))
-            yield api
-
-    return start
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
-async def visit(api, *items):
-    """Each is worth 2 stars."""
-    await api.add_events(Events([Visit(item, 1e9, favorite=True) for item in items]))
-    await api.patch_preferences(PreferencesPatch(share_interest=True))
-
-
-async def shared(api):
-    return {item.item: item.value for item in (await api.shared()).items}
-
-
-async def test_a_visit_keeps_its_film_in_another_swarm(peer):
-    async with peer(catalog=OLD) as api:
+async def test_a_visit_keeps_its_film_in_another_swarm(embedded):
+    async with embedded(catalog=OLD) as api:
         await visit(api, "50")
         await api.leave()
-    async with peer() as api:
+    async with embedded() as api:
         assert await shared(api) == {"title:starwars:1977": 2}
         await api.peer.publish(Content(CATALOG, None))
-    async with peer() as api:
+    async with embedded() as api:
         assert [(m.item, m.state) for m in (await api.marks()).marks] == [("260", "visited")]
 
 
-async def test_visits_go_where_their_rating_goes(peer):
-    async with peer() as api:
+async def test_visits_go_where_their_rating_goes(embedded):
+    async with embedded() as api:
         await visit(api, MATRIX, "heat", "emma")
         await api.rate(MATRIX, Rating(1))
         await api.rate("heat", Rating(3, title="Heat (1995)"))
@@ -85,8 +50,8 @@ async def test_visits_go_where_their_rating_goes(peer):
         assert await shared(api) == {"2571": 1, "6": 3, "838": 4}
 
 
-async def test_a_private_rating_leaves_what_visits_share_and_the_owner_can_see_it(peer):
-    async with peer() as api:
+async def test_a_private_rating_leaves_what_visits_share_and_the_owner_can_see_it(embedded):
+    async with embedded() as api:
         await visit(api, "heat")
         before = await api.shared()
         marked = await api.rate("heat", Rating(0.5, private=True, title="Heat (1995)"))
@@ -95,8 +60,8 @@ async def test_a_private_rating_leaves_what_visits_share_and_the_owner_can_see_i
         assert await api.shared() == before
 
 
-async def test_an_outside_id_stands_for_its_item(peer):
-    async with peer(catalog=CATALOG) as api, peer("friend", api) as friend:
+async def test_an_outside_id_stands_for_its_item(embedded):
+    async with embedded(catalog=CATALOG) as api, embedded("friend", api) as friend:
         await friend.patch_ratings(RatingsPatch({"2571": 5, "1": 4}))
         await until(lambda: api.peer.node.swarmix.cache)
         assert (await api.prediction(MATRIX)).value == (await api.prediction("2571")).value
@@ -108,10 +73,10 @@ async def test_an_outside_id_stands_for_its_item(peer):
         assert await shared(api) == {"1": 3, "260": 2}
 
 
-async def test_a_film_under_another_spelling_is_not_recommended_back(peer):
+async def test_a_film_under_another_spelling_is_not_recommended_back(embedded):
     spelled = b"title,rating\nThe Shawshank Redemtion (1994),5\nGlass Onion (2022),4\n"
     liked = b"title,rating\nGlass Onion: A Knives Out Mystery (2022),5\nTenet (2020),4\n"
-    async with peer(catalog=CATALOG) as api, peer("friend", api) as friend:
+    async with embedded(catalog=CATALOG) as api, embedded("friend", api) as friend:
         report = await api.import_file(ImportQuery(), spelled)
         assert [c.item for row in report.ambiguous_rows for c in row.candidates] == ["318"]
         await friend.import_file(ImportQuery(), liked)
@@ -122,8 +87,8 @@ async def test_a_film_under_another_spelling_is_not_recommended_back(peer):
             assert [item.title for item in answer.items] == ["Tenet (2020)"]
 
 
-async def test_titles_and_imdb_ids_given_as_ids_join_the_catalog(peer):
-    async with peer() as api:
+async def test_titles_and_imdb_ids_given_as_ids_join_the_catalog(embedded):
+    async with embedded() as api:
         await api.patch_ratings(RatingsPatch({"Inception": 5, "tt0133093": 4, "b-17": 3}))
         await api.peer.publish(Content(CATALOG, None))
         assert (await api.ratings()).ratings == {"79132": 5, "2571": 4, "b-17": 3}
@@ -133,15 +98,15 @@ async def test_titles_and_imdb_ids_given_as_ids_join_the_catalog(peer):
         assert set(api.peer.owner.derived) == {"1", "260"}
 
 
-async def test_a_later_import_does_not_share_what_a_private_rating_may_mean(peer):
-    async with peer(catalog=CATALOG) as api:
+async def test_a_later_import_does_not_share_what_a_private_rating_may_mean(embedded):
+    async with embedded(catalog=CATALOG) as api:
         await api.import_file(ImportQuery(private=True), b"title,rating\nEmma (1996),1\n")
         await api.import_file(ImportQuery(), b"imdb,rating\ntt0116191,1\ntt0133093,5\n")
         assert await shared(api) == {"2571": 5}
 
 
-async def test_the_owner_can_name_a_film_that_matching_missed(peer):
-    async with peer(catalog=CATALOG) as api:
+async def test_the_owner_can_name_a_film_that_matching_missed(embedded):
+    async with embedded(catalog=CATALOG) as api:
         await api.rate("x", Rating(5, title="Die Verurteilten (1994)"))
         [found] = (await api.search(SearchQuery("shawshenk redemption"))).items
         await api.settle("x", Choice(found.item))
@@ -149,26 +114,26 @@ async def test_the_owner_can_name_a_film_that_matching_missed(peer):
 
 
 @pytest.mark.parametrize("form", ["export", "export_json"])
-async def test_an_export_restores_visits_and_preferences_and_uncovers_nothing(peer, form):
-    async with peer(catalog=OLD, share="none") as api:
+async def test_an_export_restores_visits_and_preferences_and_uncovers_nothing(embedded, form):
+    async with embedded(catalog=OLD, share="none") as api:
         await visit(api, "50")
         await api.rate("up", Rating(4))
         await api.patch_preferences(PreferencesPatch(method="ridge"))
         saved, preferences = await getattr(api, form)(), await api.preferences()
         saved = saved if form == "export" else msgspec.json.encode(saved)
-    async with peer("fresh", catalog=CATALOG) as fresh:
+    async with embedded("fresh", catalog=CATALOG) as fresh:
         await fresh.import_file(ImportQuery(), saved)
         assert await shared(fresh) == {}
         assert await fresh.preferences() == preferences
         assert {m.item: m.value for m in (await fresh.marks()).marks} == {"up": 4, "260": 2}
-    async with peer("used") as used:
+    async with embedded("used") as used:
         await used.add_events(Events([Visit("secret", 1e9)]))
         await used.import_file(ImportQuery(), saved)
         assert not (await used.preferences()).share_interest
 
 
-async def test_values_that_no_request_could_carry_are_refused_from_python_too(peer):
-    async with peer() as api:
+async def test_values_that_no_request_could_carry_are_refused_from_python_too(embedded):
+    async with embedded() as api:
         for value in (8, 0, float("nan")):
             with pytest.raises(InputError, match="'2'"):
                 await api.patch_ratings(RatingsPatch({"1": 4, "2": value}))
@@ -177,12 +142,12 @@ async def test_values_that_no_request_could_carry_are_refused_from_python_too(pe
         with pytest.raises(InputError, match="magic"):
             await api.patch_preferences(PreferencesPatch(method="magic"))
     with pytest.raises(InputError, match="nobody"):
-        await peer(share="nobody").__aenter__()
-    async with peer() as api:
+        await embedded(share="nobody").__aenter__()
+    async with embedded() as api:
         assert (await api.marks()).marks == []
 
 
-async def test_stopping_does_not_wait_for_a_change_that_is_still_being_planned(peer):
+async def test_stopping_does_not_wait_for_a_change_that_is_still_being_planned(embedded):
     begun, stopped = threading.Event(), threading.Event()
 
     def plan(_):
@@ -190,64 +155,67 @@ async def test_stopping_does_not_wait_for_a_change_that_is_still_being_planned(p
         stopped.wait(10)
         return Edit({"late": Mark("late", 4)})
 
-    async with peer() as api:
+    async with embedded() as api:
         editing = asyncio.create_task(api.peer.edit(plan))
         await until(begun.is_set)
     stopped.set()
     with pytest.raises(StorageError, match="stopped"):
         await editing
-    async with peer() as api:
+    async with embedded() as api:
         assert (await api.ratings()).ratings == {}
 
 
-async def test_of_two_founders_of_an_open_swarm_the_invites_wins(peer):
-    async with peer(open="club", catalog=OLD) as api:
+async def test_of_two_founders_of_an_open_swarm_the_invites_wins(embedded):
+    async with embedded(open="club", catalog=OLD) as api:
         await api.rate("50", Rating(5))
-    async with peer("first", open="club", catalog=CATALOG) as first, peer(buddy=first) as api:
+    async with (
+        embedded("first", open="club", catalog=CATALOG) as first,
+        embedded(buddy=first) as api,
+    ):
         await until(lambda: len(api.peer.owner.catalog) == len(CATALOG))
         assert (await api.ratings()).ratings == {"260": 5}
         assert not api.peer.is_founder
 
 
 @pytest.mark.parametrize("calls", [True, False])
-async def test_a_peer_known_only_to_a_mailbox_must_leave_before_it_changes_swarms(peer, calls):
+async def test_a_peer_known_only_to_a_mailbox_must_leave_before_it_changes_swarms(embedded, calls):
     async with (
-        peer("a") as called,
-        peer("b", called, advertise="127.0.0.1:1") as caller,
+        embedded("a") as called,
+        embedded("b", called, advertise="127.0.0.1:1") as caller,
     ):
         owner, mailbox = (caller, called) if calls else (called, caller)
         await owner.rate("1", Rating(4))
         await until(lambda: mailbox.peer.node.swarmix.cache)
         await until(lambda: caller.peer.node.outgoing)
     with pytest.raises(InputError, match="swarmix leave"):
-        await peer("b" if calls else "a", open="other").__aenter__()
+        await embedded("b" if calls else "a", open="other").__aenter__()
 
 
 @pytest.mark.parametrize("meanwhile", [{}, {"share": "none"}])
-async def test_a_leave_that_took_two_tries_restores_the_owners_choice(peer, meanwhile):
-    async with peer() as api:
+async def test_a_leave_that_took_two_tries_restores_the_owners_choice(embedded, meanwhile):
+    async with embedded() as api:
         await api.rate("1", Rating(4))
-        async with peer("friend", api) as friend:
+        async with embedded("friend", api) as friend:
             await until(lambda: friend.peer.node.swarmix.cache)
         assert not (await api.leave()).left
-    async with peer() as api, peer("friend") as friend:
+    async with embedded() as api, embedded("friend") as friend:
         await api.patch_preferences(PreferencesPatch(**meanwhile))
         async with asyncio.timeout(20):
             while not (await api.leave()).left:
                 await asyncio.sleep(0.01)
-    async with peer() as api:
+    async with embedded() as api:
         assert (await api.preferences()).share == meanwhile.get("share", "all")
 
 
-async def test_a_farewell_waits_its_turn_behind_an_exchange_with_the_only_friend(peer):
-    async with peer() as friend, peer("leaver", friend) as api:
+async def test_a_farewell_waits_its_turn_behind_an_exchange_with_the_only_friend(embedded):
+    async with embedded() as friend, embedded("leaver", friend) as api:
         await until(lambda: api.peer.node.outgoing)
         assert api.gossiper.cycle()
         assert await api.gossiper.spread(8, seconds=160) == 1
 
 
-async def test_an_edition_that_cannot_be_read_shows_in_the_status(peer):
-    async with peer() as api:
+async def test_an_edition_that_cannot_be_read_shows_in_the_status(embedded):
+    async with embedded() as api:
         node = api.peer.node
         node.anti_entropy.absorb([Edition.sign(node.identity, 1, b"from a later version")])
         api.peer.keep()

@@ -55,7 +55,8 @@ class _Group:
 
 
 def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
-    excluded = {item for mark in marks.values() if mark.candidates for item in mark.candidates}
+    doubted = (mark.candidates for mark in marks.values() if mark.candidates)
+    excluded = {item for candidates in doubted for item in candidates if item in catalog}
     names: dict[str, Described] = {}
     heard_as = defaultdict(list)
     if any(len(profile.aliases.hashes) for profile in profiles):

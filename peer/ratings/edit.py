@@ -50,6 +50,16 @@ class Edit:
             raise InputError(f"A peer holds at most {limits.MAX_RATINGS:,} rated or marked items.")
         return owner
 
+    def gathering(self, owner: Owner) -> "Edit":
+        """The same edit, in which a new shared rating draws its item's visits to its own id."""
+        if not (self.changes and owner.visited) or self.visits or self.clear_visits:
+            return self
+        new = Owner({item: m for item, m in self.changes.items() if m}, catalog=owner.catalog)
+        loose = (known for item, known in owner.visited.items() if item not in owner.catalog)
+        found = ((known.item, new.shared_rating_of(known)) for known in loose)
+        names = {item: mark.described for item, mark in found if mark and mark.item != item}
+        return self.renaming(owner, names)
+
     def preferring(self, owner: Owner, chosen: Mapping[str, object]) -> "Edit":
         """The same edit with some preferences. Sharing that is chosen outlasts a pending leave."""
         if not chosen:
@@ -73,9 +83,13 @@ class Edit:
 
 def visiting(owner: Owner, visits: Sequence[Visit]) -> dict[str, Described]:
     """The item that each id among new visits means."""
-    items = {visit.item: owner.visited_as(visit.item) for visit in visits}
-    marks = {item: mark for item in items if (mark := owner.marks.get(owner.resolve(item)))}
-    return matching.follow(items.values(), marks, owner.catalog)
+    items = [owner.visited_as(item) for item in dict.fromkeys(visit.item for visit in visits)]
+    marks = {}
+    for known in items:
+        itself = owner.shared_rating_of(known)
+        if mark := itself or owner.shared_rating_of(matching.spelled_out(known, owner.catalog)):
+            marks[known.item] = mark
+    return matching.follow(items, marks, owner.catalog)
 
 
 def under(owner: Owner, catalog: Catalog) -> Edit:

@@ -36,6 +36,13 @@ def worded(known: Described) -> Described:
     return known._replace(title=known.item)
 
 
+def implied(item: str) -> Described:
+    """What an id says by itself, if it is another site's, or a title with its year."""
+    if titles.parse(item).year:
+        return describe(item)
+    return Described(item, aliases=as_alias(item))
+
+
 def is_book(aliases: Iterable[str]) -> bool:
     return any(alias.startswith(_BOOK_KINDS) for alias in aliases)
 

@@ -58,7 +58,6 @@ class MatchIndex:
             for key in {key for name in names for key in titles.short_keys(name)}:
                 self._by_short_key[key].append(entry)
         self._keys_by_year = dict(keys_by_year)
-        self._keys_of_year = {year: " ".join(keys) for year, keys in keys_by_year.items()}
 
     def match(self, known: Described, *, doubts: bool = True) -> Match:
         """The items with the strongest evidence among those that no outside id rules out."""
@@ -116,13 +115,12 @@ class MatchIndex:
         yield Evidence.DOUBTFUL, doubtful
 
     def _around(self, key: str, year: int) -> list[_Entry]:
-        """Items named much like the key, or with it inside: `National Lampoon's Vacation`."""
+        """Items named much like the key, or as `Vacation` is to `National Lampoon's Vacation`."""
         if len(key) < _TELLING_LENGTH or year not in self._keys_by_year:
             return []
         keys = self._keys_by_year[year]
         found = titles.resembling(key, keys, _ALIKE_PERCENT)
-        if key in self._keys_of_year[year]:
-            found += [whole for whole in keys if key in whole]
+        found += [k for k in keys if key in k or (k in key and len(k) >= _TELLING_LENGTH)]
         return [entry for whole in found for entry in self._by_key[whole]]
 
     def _cut_from(self, names: Iterable[str]) -> list[_Entry]:

@@ -32,5 +32,9 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.value is not None and not self.private
 
 
+def seen(known: Described) -> Mark:
+    return Mark(known.item, state="seen", title=known.title, aliases=known.aliases)
+
+
 # Applied all together or not at all; None removes the item's mark.
 Changes = dict[str, Mark | None]

@@ -11,7 +11,7 @@ from peer.profile import Described, key_of
 from peer.ratings import identity, titles
 from peer.ratings.catalog import Catalog
 from peer.ratings.index import Evidence, Match, MatchIndex, SearchIndex
-from peer.ratings.marks import Changes, Mark
+from peer.ratings.marks import Changes, Mark, seen
 
 _BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
 _STRENGTH = {"seen": 0, "not-interested": 1, "rated": 2}
@@ -38,7 +38,7 @@ def named(
 
 def _titled(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
     index = MatchIndex(others.values())
-    queries = [Described("", "", (text,)), Described("", text)]
+    queries = [Described("", "", identity.as_alias(text) or (text,)), Described("", text)]
     if dated := _BARE_YEAR.fullmatch(text):
         queries.append(Described("", titles.dated(dated[1], dated[2])))
     for query in queries:
@@ -117,14 +117,19 @@ def follow(
 
     It goes with its rating, unless that is private and so must not show in what visits share.
     """
-    rated, others = {}, {}
+    names = {}
     for known in visited:
-        if (mark := marks.get(known.item)) and mark.is_public:
-            rated[known.item] = mark
-        else:
-            aliases = known.aliases or identity.as_alias(known.item)
-            others[known.item] = Mark(known.item, state="seen", title=known.title, aliases=aliases)
-    return {item: mark.described for item, mark in (rated | rematch(others, catalog)).items()}
+        mark = marks.get(known.item)
+        if not (mark and mark.is_public):
+            mark = seen(spelled_out(known, catalog))
+            mark = rematch({mark.item: mark}, catalog)[mark.item]
+        names[known.item] = mark.described
+    return names
+
+
+def spelled_out(known: Described, catalog: Catalog) -> Described:
+    bare = not (known.title or known.aliases or known.item in catalog)
+    return identity.implied(known.item) if bare else known
 
 
 def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
@@ -138,7 +143,7 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
         if known and identity.same_meaning(mark.described, known):
             current = mark.title == known.title and mark.aliases and not mark.candidates
             placed[item] = mark if current else moved(mark, known)
-        elif not (worded.title or worded.aliases) or (
+        elif not (worded.title.strip() or worded.aliases) or (
             mark.settled and not _borrowed(item, catalog)
         ):
             placed[item] = mark
@@ -195,6 +200,7 @@ def settle(marks: Mapping[str, Mark], item: str, chosen: str | None, catalog: Ca
     if chosen is None:
         return {item: settled}
     if chosen not in catalog:
-        advice = f": choose {' or '.join(mark.candidates)}" if mark.candidates else ""
+        listed = " or ".join(filter(catalog.__contains__, mark.candidates))
+        advice = f": choose {listed}" if listed else ""
         raise InputError(f"{chosen!r} is not an id in the catalog{advice}")
     return {item: None, chosen: combined(marks.get(chosen), moved(settled, catalog[chosen]))}

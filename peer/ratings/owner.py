@@ -1,7 +1,8 @@
 """Everything that the owner entered, and the profiles that follow from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -12,9 +13,9 @@ from propcache import cached_property
 from peer.profile import Described, Keys, Profile, key_of, keys_of
 from peer.ratings import identity, matching
 from peer.ratings.catalog import Catalog
-from peer.ratings.index import MatchIndex
 from peer.ratings.interest import Visit
-from peer.ratings.marks import Mark, State
+from peer.ratings.lookalikes import Lookalikes
+from peer.ratings.marks import Mark, State, seen
 from peer.recommend.methods import Method
 
 SEEN_RATING = 3.5  # people watch what they expect to like, and are mostly right
@@ -57,29 +58,36 @@ class Owner:
         marks = [self.marks[item] for item in sorted(self.marks)]
         return Entered(marks, list(self.visits), list(self.visited.values()), self.preferences)
 
-    def resolve(self, item: str) -> str:
-        """The id that an item has here, if this is one of its outside ids."""
-        if item in self.marks or item in self.catalog or not (alias := identity.as_alias(item)):
+    def resolve(self, item: str, *, titles: bool = True) -> str:
+        """The id that an item has here, if this is one of its outside ids, or its title."""
+        if item in self.marks or item in self.catalog or item.isdecimal():
             return item
-        listed = self.catalog.recall(Described(item, aliases=alias))
-        return listed or self._bearers.get(alias[0], item)
+        if alias := identity.as_alias(item):
+            listed = self.catalog.recall(Described(item, aliases=alias))
+            return listed or self._bearers.get(alias[0], item)
+        return (titles and self.catalog.recall(Described(item, item))) or item
 
     @cached_property
     def _bearers(self) -> dict[str, str]:
-        return {alias: item for item, mark in self.marks.items() for alias in mark.aliases}
+        """A shared rating comes last and wins, so that nothing private decides where visits go."""
+        marks = sorted(self.marks.values(), key=attrgetter("is_public"))
+        return {alias: mark.item for mark in marks for alias in mark.aliases}
 
-    def has_probably_marked(self, item: str, heard_as: Sequence[Described]) -> bool:
-        """Whether an item, by any of its descriptions, resembles one that the owner marked."""
-        ids = identity.joined(*(filter(identity.is_id, known.aliases) for known in heard_as))
-        queries = (known._replace(aliases=(*ids, *known.aliases)) for known in heard_as)
-        alike = (self.marks[other] for known in queries for other in self._index.match(known).items)
-        # Two catalog items are never one, and the owner's choice among them is final.
-        listed = item in self.catalog
-        return any(not (listed and (mark.settled or mark.item in self.catalog)) for mark in alike)
+    def shared_rating_of(self, known: Described) -> Mark | None:
+        """By its id or, outside the catalog, by an alias."""
+        aliases = () if known.item in self.catalog else known.aliases
+        items = known.item, *(self._bearers[alias] for alias in aliases if alias in self._bearers)
+        for mark in filter(None, map(self.marks.get, items)):
+            ids = identity.ids_of(aliases), identity.ids_of(mark.aliases)
+            if mark.is_public and not identity.contradict(*ids):
+                return mark
+        return None
 
     @cached_property
-    def _index(self) -> MatchIndex:
-        return MatchIndex(identity.worded(mark.described) for mark in self.marks.values())
+    def lookalikes(self) -> Lookalikes:
+        """Of what the owner marked or visited."""
+        visited = (seen(self.visited_as(item)) for item in self.derived)
+        return Lookalikes((*self.marks.values(), *visited), self.catalog)
 
     def visited_as(self, item: str) -> Described:
         return self.visited.get(item) or Described(item)
@@ -160,7 +168,11 @@ class Owner:
         if old is None:
             listed = self.catalog.get(known.item)
             old = Mark(known.item, title=known.title, aliases=identity.aliases_of(known))
-            old = matching.moved(old, listed) if listed else old
+            if listed:
+                old = matching.moved(old, listed)
+            elif len(self.catalog) and not known.item.isdecimal():
+                doubts = self.catalog.look_up(identity.worded(old.described)).items
+                old = replace(old, candidates=doubts)
         elif old.value is not None and value is None:
             return old
         return replace(

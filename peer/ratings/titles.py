@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _YEAR = re.compile(r"\((1[5-9]\d\d|2[01]\d\d)(?:[-–]\d{0,4})?\)(?: \(T?V\))?$")
 _ALTERNATIVE = re.compile(r"\((?:a\.?k\.?a\.? )?([^()]+)\)$")
+_OR = re.compile(r"[,:]? or$", re.IGNORECASE)  # `Birdman or (The Unexpected Virtue of Ignorance)`
 _TRAILING_ARTICLE = re.compile(
     r"(.+?), (the|an?|l'|l[aeo]s?|il|i|el|une?|un[ao]|de[rnt]?|die|das|eine?|en|het|os?|as)"
     r"(?=$|:| - )",
@@ -42,7 +43,7 @@ def parse(title: str) -> Parsed:
     others: list[str] = []
     while rest.endswith(")") and (other := _ALTERNATIVE.search(rest)) and other.start():
         others.insert(0, other[1])
-        rest = rest[: other.start()].rstrip()
+        rest = _OR.sub("", rest[: other.start()].rstrip())
     return Parsed([_article_first(name) for name in (rest, *others) if name], year)
 
 

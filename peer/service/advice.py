@@ -11,6 +11,7 @@ from peer.gossip.entry import Entry
 from peer.gossip.settings import Settings
 from peer.profile import Described, Profile, Stack, keys_of
 from peer.ratings.aliases import Unified, unify
+from peer.ratings.identity import as_alias
 from peer.ratings.owner import Owner
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
@@ -136,12 +137,15 @@ class Advice:
         """Comparing titles is slow, so only the items that would be shown are compared."""
         heard_as, depth = self._unified.heard_as, n
 
-        def is_new(item: str) -> bool:
-            return not (item in heard_as and self.owner.has_probably_marked(item, heard_as[item]))
+        def is_new(key: int) -> bool:
+            item = self._item(key)
+            if key < 0 and item not in heard_as and item not in self.owner.catalog:
+                return not self.owner.lookalikes.include(item, [self._named(key)])
+            return not (item in heard_as and self.owner.lookalikes.include(item, heard_as[item]))
 
         while True:
             ranked = top(scored, self.evidence.excluded, depth, self._item)
-            best = list(islice((pair for pair in ranked if is_new(self._item(pair[0]))), n))
+            best = list(islice((pair for pair in ranked if is_new(pair[0])), n))
             if len(best) == n or len(ranked) < depth:
                 return best
             depth *= 4
@@ -171,5 +175,10 @@ class Advice:
         return Predictor(self.evidence, self.communities)
 
     def predict(self, item: str) -> float | None:
+        item = self.owner.resolve(item)
+        if alias := as_alias(item):
+            heard = self._unified.heard_as.items()
+            bearers = (name for name, ways in heard if any(alias[0] in k.aliases for k in ways))
+            item = next(bearers, item)
         value = float(self._predictor.predict(keys_of([item]))[0])
         return None if math.isnan(value) else round(value, 3)

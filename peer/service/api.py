@@ -52,8 +52,7 @@ class Api:
 
     async def prediction(self, item: str) -> schema.Prediction:
         """The rating that the owner would probably give."""
-        advice = self.peer.advice
-        value = await asyncio.to_thread(lambda: advice.predict(advice.owner.resolve(item)))
+        value = await asyncio.to_thread(self.peer.advice.predict, item)
         if value is None:
             raise NotFoundError("Neither a neighbour nor a community knows this item.")
         return schema.Prediction(item, value)
@@ -118,7 +117,7 @@ class Api:
 
         def changes(owner: Owner) -> Changes:
             nonlocal placed
-            placed = owner.resolve(item)
+            placed = owner.resolve(item, titles=not body.title)
             known = advice.describe(placed)
             if body.title and (body.aliases or not known.title):
                 aliases = *identity.as_alias(item), *body.aliases
@@ -138,16 +137,22 @@ class Api:
 
     async def settle(self, item: str, body: schema.Choice) -> schema.Marked:
         """Say which catalog item an item outside it is, or null for none."""
+        placed = item
 
         def edit(owner: Owner) -> Edit:
-            changes = matching.settle(owner.marks, item, body.item, owner.catalog)
-            mark = changes[body.item or item]
+            nonlocal placed
+            old, chosen = owner.resolve(item), body.item and owner.resolve(body.item)
+            changes, placed = (
+                matching.settle(owner.marks, old, chosen, owner.catalog),
+                chosen or old,
+            )
+            mark = changes[placed]
             # Its visits go along, unless that would show others a choice that is private.
-            names = {item: mark.described} if mark and mark.is_public else {}
+            names = {old: mark.described} if mark and mark.is_public else {}
             return Edit(changes).renaming(owner, names)
 
         await self.peer.edit(edit)
-        return _marked(self.peer.owner, Described(body.item or item))
+        return _marked(self.peer.owner, Described(placed))
 
     async def _change(self, changes: Callable[[Owner], Changes]) -> None:
         await self.peer.edit(lambda owner: Edit(changes(owner)))
@@ -266,7 +271,8 @@ def _marked(owner: Owner, known: Described) -> schema.Marked:
     title = catalog.title(item) or (mark or owner.visited.get(item) or known).title or None
     sent = owner.shared_value(item)
     if mark:
-        candidates = [schema.Titled(other, catalog.title(other)) for other in mark.candidates]
+        listed = (other for other in mark.candidates if other in catalog)
+        candidates = [schema.Titled(other, catalog.title(other)) for other in listed]
         private = not mark.is_public
         aliases = () if item in catalog else mark.aliases
         return schema.Marked(

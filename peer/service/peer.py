@@ -150,6 +150,7 @@ class Peer:
         await asyncio.shield(in_turn())
 
     def _commit(self, edit: Edit) -> Owner:
+        edit = edit.gathering(self.owner)
         check_readable(filter(None, edit.changes.values()), Mark)
         check_readable(edit.visits, Visit)
         old, facts = self.owner, dict(edit.facts)

@@ -1,0 +1,33 @@
+"""Whether an item is probably one of the owner's, although no alias proves it."""
+
+from collections.abc import Iterable, Sequence
+
+from peer.profile import Described
+from peer.ratings import identity
+from peer.ratings.catalog import Catalog
+from peer.ratings.index import MatchIndex
+from peer.ratings.marks import Mark
+
+
+class Lookalikes:
+    def __init__(self, marks: Iterable[Mark], catalog: Catalog) -> None:
+        self._marks = {mark.item: mark for mark in marks}
+        self._catalog = catalog
+        self._index = MatchIndex(identity.worded(m.described) for m in self._marks.values())
+        self._candidates = {item for mark in self._marks.values() for item in mark.candidates}
+
+    def include(self, item: str, descriptions: Sequence[Described]) -> bool:
+        if not self._marks:
+            return False
+        if item in self._candidates:
+            return True
+        ids = identity.joined(*(filter(identity.is_id, known.aliases) for known in descriptions))
+        queries = (
+            k._replace(aliases=(*ids, *k.aliases)) for k in map(identity.worded, descriptions)
+        )
+        alike = (
+            self._marks[other] for known in queries for other in self._index.match(known).items
+        )
+        # Two catalog items are never one, and the owner's choice among them is final.
+        listed = item in self._catalog
+        return any(not (listed and (mark.settled or mark.item in self._catalog)) for mark in alike)
