@@ -139,9 +139,10 @@ class Advice:
 
         def is_new(key: int) -> bool:
             item = self._item(key)
-            if key < 0 and item not in heard_as and item not in self.owner.catalog:
-                return not self.owner.lookalikes.include(item, [self._named(key)])
-            return not (item in heard_as and self.owner.lookalikes.include(item, heard_as[item]))
+            ways = heard_as.get(item)
+            if not ways and key < 0 and item not in self.owner.catalog:
+                ways = [self._named(key)]
+            return not (ways and self.owner.lookalikes.include(item, ways))
 
         while True:
             ranked = top(scored, self.evidence.excluded, depth, self._item)
