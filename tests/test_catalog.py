@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from peer.errors import InputError, RefusedError
 from peer.profile import Described
 from peer.ratings.catalog import Catalog
+from peer.ratings.identity import describe
 from peer.ratings.marks import Mark
-from peer.ratings.matching import named, outside, search, settle
+from peer.ratings.matching import named, search, settle
 from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values
 
 OLD = Catalog(
@@ -73,7 +74,7 @@ def test_matching(title, aliases, expected):
 )
 def test_finding_a_typed_title(text, expected):
     marks = by_item(outside_mark("Dune (2021)", 4))
-    heard = [outside("Past Lives (2023)"), Described("imdb:tt1", "Dune (2021)", (*marks,))]
+    heard = [describe("Past Lives (2023)"), Described("imdb:tt1", "Dune (2021)", (*marks,))]
     assert [known.item for known in named(text, CATALOG, marks, heard)] == expected
 
 
@@ -83,7 +84,7 @@ def test_part_of_a_title_is_found_but_names_nothing():
 
 
 def test_search_ranks_whole_titles_first_and_includes_the_neighbours_items():
-    found = search("ALIEN", CATALOG, {}, [outside("Alien: Romulus (2024)")], 3)
+    found = search("ALIEN", CATALOG, {}, [describe("Alien: Romulus (2024)")], 3)
     assert [known.title for known in found] == [
         "Alien (1979)",
         "Alien: Romulus (2024)",

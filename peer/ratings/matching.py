@@ -17,11 +17,6 @@ _BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
 _STRENGTH = {"seen": 0, "not-interested": 1, "rated": 2}
 
 
-def outside(text: str) -> Described:
-    """An item outside the catalog, from a title such as `Dune (2021)`."""
-    return identity.describe(text)
-
-
 def named(
     text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
 ) -> list[Described]:

@@ -290,7 +290,7 @@ def _search(advice: Advice, query: schema.SearchQuery) -> schema.Found:
     exact = matching.named(query.q, *sources)
     alike = {known.item: known for known in (*exact, *matching.search(query.q, *sources, query.n))}
     try:
-        new = schema.Titled(*matching.outside(query.q)[:2])
+        new = schema.Titled(*identity.describe(query.q)[:2])
     except InputError:
         new = None
     items = [_marked(owner, known) for known in list(alike.values())[: query.n]]
