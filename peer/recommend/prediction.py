@@ -111,4 +111,4 @@ def _from_neighbors(stack: Stack, columns: Indices, residuals: Floats, errors: F
     correlations = both / np.sqrt(their_squares * my_squares + 1e-9)
     weights = (correlations * overlap / (overlap + OVERLAP_SHRINKAGE) + GOODWILL).clip(0)
     total = np.bincount(columns, weights[stack.rows], len(errors)) + NEIGHBOR_SHRINKAGE
-    return np.bincount(columns, weights[stack.rows] * residuals, len(errors)) / total
+    return np.asarray(np.bincount(columns, weights[stack.rows] * residuals, len(errors)) / total)
