@@ -1,6 +1,7 @@
 """An edition's content: from a data set, or from the profiles that a swarm's members share."""
 
 import asyncio
+import secrets
 from contextlib import aclosing, suppress
 
 from bootstrap.data.dataset import Dataset
@@ -9,13 +10,13 @@ from peer.errors import RefusedError
 from peer.gossip.address import LOCAL, may_dial
 from peer.gossip.entry import Item
 from peer.gossip.partners import Partner
-from peer.gossip.swarm import Invite
 from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Message
+from peer.items.catalog import Catalog
+from peer.members.swarm import NONCE_BYTES, Invite
 from peer.ratings.aliases import unify
-from peer.ratings.catalog import Catalog
-from peer.service.dialler import Dialler, UnansweredError
 from peer.service.edition import Content
-from peer.service.traffic import Traffic
+from peer.transport.dialler import Dialler, UnansweredError
+from peer.transport.traffic import Traffic
 
 MAX_GATHERED = 20_000
 _AT_ONCE = 32
@@ -44,7 +45,9 @@ async def gather(invite: str, *addresses: str) -> Dataset:
     async def visit(partner: Partner) -> None:
         with suppress(UnansweredError, RefusedError):
             async with turn:
-                reply, host = await dialler.send(partner, ask)
+                nonce = secrets.token_bytes(NONCE_BYTES)
+                answer, host = await dialler.send(partner, swarm.seal(ask, nonce))
+            reply = swarm.open(answer, nonce)
             for parcel in reply.parcels or ():
                 item = Item(parcel.heartbeat, parcel.profile)
                 held = items.get(item.id)
@@ -53,7 +56,7 @@ async def gather(invite: str, *addresses: str) -> Dataset:
                     items[item.id] = item
                 follow(item.address, host == LOCAL and not parcel.route)
 
-    dialler = Dialler(swarm, Traffic())
+    dialler = Dialler(swarm.check, Traffic())
     async with aclosing(dialler), asyncio.TaskGroup() as visits:
         for address in (*addresses, *known):
             follow(address, True)

@@ -18,11 +18,11 @@ from peer.cli.options import dir_option
 from peer.cli.output import say
 from peer.cli.run import run
 from peer.errors import InputError, SwarmixError
-from peer.gossip.swarm import Invite
+from peer.members.swarm import Invite
 from peer.service.daemon import serve
-from peer.service.home import Home, write_whole
 from peer.service.options import Options
 from peer.service.schema import RatingsPatch
+from peer.store.home import Home, write_whole
 
 if TYPE_CHECKING:
     from bootstrap.data.dataset import Dataset

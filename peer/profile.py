@@ -13,28 +13,15 @@ from propcache import cached_property
 
 from peer import limits
 from peer.errors import RefusedError
+from peer.items.described import Described
+from peer.items.domains import FILMS, prefix
 
 Keys = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
 
 STEPS_PER_STAR = 50  # a rating travels as one byte
 _MAX_DIGITS = 12
-_NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$(?!\n)"  # Python's $ alone lets a last newline through
-
-ItemId = Annotated[
-    str,
-    msgspec.Meta(min_length=1, max_length=limits.MAX_ITEM_LENGTH, pattern=_NO_CONTROLS),
-]
-Title = Annotated[str, msgspec.Meta(max_length=limits.MAX_TITLE_LENGTH)]
-Aliases = Annotated[tuple[ItemId, ...], msgspec.Meta(max_length=limits.MAX_ALIASES)]
-
-
-class Described(NamedTuple):
-    """An item with what is known of it. Items that share an alias are the same item."""
-
-    item: ItemId
-    title: Title = ""
-    aliases: Aliases = ()
 
 
 class Aliased(NamedTuple):
@@ -56,15 +43,17 @@ class _Encoded(NamedTuple):
 _DECODER = msgspec.msgpack.Decoder(_Encoded)
 
 
-def key_of(item: str) -> int:
-    """The integer that stands for an item: a plain number is itself, other ids hash below zero."""
-    if item.isascii() and item.isdigit() and len(item) <= _MAX_DIGITS and str(int(item)) == item:
-        return int(item)
+def key_of(item: str, domain: str = FILMS) -> int:
+    """The integer that stands for an item in its domain: a catalog's number, or a hash below 0."""
+    number = item.removeprefix(prefix(domain)) if item.startswith(prefix(domain)) else ""
+    plain = number.isascii() and number.isdigit() and len(number) <= _MAX_DIGITS
+    if plain and str(int(number)) == number:
+        return int(number)
     return -1 - (int.from_bytes(blake2b(item.encode(), digest_size=8).digest()) >> 1)
 
 
-def keys_of(items: Iterable[str]) -> Keys:
-    return np.fromiter(map(key_of, items), np.int64)
+def keys_of(items: Iterable[str], domain: str = FILMS) -> Keys:
+    return np.fromiter((key_of(item, domain) for item in items), np.int64)
 
 
 def locate(haystack: Keys, needles: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -76,25 +65,52 @@ def locate(haystack: Keys, needles: Keys) -> tuple[NDArray[np.intp], NDArray[np.
 
 
 class Profile:
-    """Immutable. `keys` ascend, and `named` describes the items whose key is a hash."""
+    """One domain's ratings. Immutable. The arrays are parallel, in ascending order of key.
 
-    def __init__(self, keys: Keys, steps: NDArray[np.uint8], named: Mapping[int, Described]):
+    `named` describes the items whose key is a hash. `days` count from 1970, and `order` numbers
+    the ratings from 1, the earliest. Each is 0 where unknown. A rating with a day has a place in
+    the order, after all that have an earlier day or none.
+    """
+
+    def __init__(
+        self,
+        keys: Keys,
+        steps: NDArray[np.uint8],
+        named: Mapping[int, Described],
+        days: Ints | None = None,
+        order: Ints | None = None,
+        domain: str = FILMS,
+    ) -> None:
         self.keys = keys
         self.steps = steps
         self.named = named
+        self.days = np.zeros(len(keys), np.int32) if days is None else days
+        self.order = np.zeros(len(keys), np.int32) if order is None else order
+        self.domain = domain
 
     @classmethod
-    def of(cls, ratings: Mapping[str, float], described: Iterable[Described] = ()) -> Self:
+    def of(
+        cls,
+        ratings: Mapping[str, float],
+        described: Iterable[Described] = (),
+        history: Mapping[str, int] | None = None,
+        domain: str = FILMS,
+    ) -> Self:
+        """`history` has the items whose order is known, earliest first, each with its day or 0."""
         known = {description.item: description for description in described}
-        keys = keys_of(ratings)
+        keys = keys_of(ratings, domain)
         named = {
             key: known.get(item) or Described(item)
             for key, item in zip(keys.tolist(), ratings, strict=True)
             if key < 0
         }
         steps = np.rint(np.fromiter(ratings.values(), float) * STEPS_PER_STAR).astype(np.uint8)
-        order = keys.argsort()
-        return cls(keys[order], steps[order], named)
+        history = history or {}
+        places = {item: place for place, item in enumerate(history, 1)}
+        days = np.array([history.get(item, 0) for item in ratings], np.int32)
+        order = _ranked(days, np.array([places.get(item, 0) for item in ratings], np.int32))
+        by_key = keys.argsort()
+        return cls(keys[by_key], steps[by_key], named, days[by_key], order[by_key], domain)
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
@@ -120,9 +136,9 @@ class Profile:
     @cached_property
     def encoded(self) -> bytes:
         hashed = len(self.named)
-        named = [self.named[key] for key in self.keys[:hashed].tolist()]
+        named = [self.named[key][:3] for key in self.keys[:hashed].tolist()]
         gaps = np.diff(self.keys[hashed:], prepend=0).tolist()
-        return bytes(msgpack.packb(_Encoded(gaps, named, self.steps.tobytes())))
+        return bytes(msgpack.packb((gaps, named, self.steps.tobytes())))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -146,7 +162,7 @@ class Profile:
         return Aliased(hashes[order], places[order])
 
     def item(self, key: int) -> str:
-        return str(key) if key >= 0 else self.named[key].item
+        return f"{prefix(self.domain)}{key}" if key >= 0 else self.named[key].item
 
     def ratings(self) -> dict[str, float]:
         return dict(zip(map(self.item, self.keys.tolist()), self.values.tolist(), strict=True))
@@ -155,11 +171,22 @@ class Profile:
         """The same ratings with some keys' items under other names; a double keeps one rating."""
         if not names:
             return self
-        new_keys = {old: key_of(known.item) for old, known in names.items()}
+        new_keys = {old: key_of(known.item, self.domain) for old, known in names.items()}
         moved = np.array([new_keys.get(key, key) for key in self.keys.tolist()], np.int64)
         keys, first = np.unique(moved, return_index=True)
         known = {**self.named, **{new_keys[old]: name for old, name in names.items()}}
-        return Profile(keys, self.steps[first], {k: known[k] for k in keys[keys < 0].tolist()})
+        named = {key: known[key] for key in keys[keys < 0].tolist()}
+        days = self.days[first]
+        order = _ranked(days, self.order[first])
+        return Profile(keys, self.steps[first], named, days, order, self.domain)
+
+
+def _ranked(days: Ints, places: Ints) -> Ints:
+    """Places from 1 with no gaps, by day and then as given. A place of 0 stays unknown."""
+    ordered = places.nonzero()[0]
+    order = np.zeros(len(places), np.int32)
+    order[ordered[np.lexsort((places[ordered], days[ordered]))]] = np.arange(1, len(ordered) + 1)
+    return order
 
 
 class Stack:
@@ -178,6 +205,14 @@ class Stack:
     @cached_property
     def steps(self) -> NDArray[np.uint8]:
         return np.concatenate([p.steps for p in self.profiles] or [EMPTY.steps])
+
+    @cached_property
+    def days(self) -> Ints:
+        return np.concatenate([p.days for p in self.profiles] or [EMPTY.days])
+
+    @cached_property
+    def order(self) -> Ints:
+        return np.concatenate([p.order for p in self.profiles] or [EMPTY.order])
 
     @cached_property
     def sizes(self) -> NDArray[np.intp]:

@@ -19,11 +19,12 @@ with atheris.instrument_imports(include=["peer"]):
     from peer.gossip import wire
     from peer.gossip.anti_entropy import Edition
     from peer.gossip.entry import Entry, Item
-    from peer.gossip.identity import SIGNATURE_BYTES, Identity
     from peer.gossip.node import Node
     from peer.gossip.paper import make_node
     from peer.gossip.settings import Settings
-    from peer.profile import EMPTY, Described, Profile
+    from peer.items.described import Described
+    from peer.members.identity import SIGNATURE_BYTES, Identity
+    from peer.profile import EMPTY, Profile
     from peer.recommend.similarity import MEASURES
 
 NOW = 1.8e9

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
+from peer.items.described import Described
 from peer.service.daemon import serve
 from peer.service.edition import Content
 from peer.service.options import Options

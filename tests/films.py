@@ -1,9 +1,9 @@
 """A small catalog in MovieLens's spelling, for the tests of matching and importing."""
 
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.items.naming import describe
 from peer.ratings.edit import under
-from peer.ratings.identity import describe
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner
 
@@ -45,7 +45,7 @@ CATALOG = Catalog(
 
 
 def outside_mark(title, value, *aliases, **fields):
-    item, title, aliases = describe(title, aliases)
+    item, title, aliases, *_ = describe(title, aliases)
     return Mark(item, value, title=title, aliases=aliases, **fields)
 
 

@@ -1,7 +1,7 @@
+from peer.items.catalog import Catalog
+from peer.items.naming import describe
 from peer.profile import Profile, key_of
 from peer.ratings.aliases import unify
-from peer.ratings.catalog import Catalog
-from peer.ratings.identity import describe
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner
 from tests.films import CATALOG, by_item, outside_mark

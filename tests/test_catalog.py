@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peer.errors import InputError, RefusedError
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
-from peer.ratings.identity import describe
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.items.naming import describe
 from peer.ratings.marks import Mark
 from peer.ratings.matching import named, search, settle
 from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values

@@ -12,7 +12,8 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.frac.build import build
 from bootstrap.frac.summary import summarise
 from peer.errors import InputError, RefusedError
-from peer.profile import EMPTY, Described, key_of
+from peer.items.described import Described
+from peer.profile import EMPTY, key_of
 from peer.recommend.communities import TASTE, Communities, community
 from peer.recommend.evidence import top
 from peer.recommend.prediction import Predictor

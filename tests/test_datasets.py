@@ -17,7 +17,8 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import MAX_FILE_BYTES, MOVIELENS, load
 from bootstrap.data.options import DataChoice, data_options
 from peer.errors import InputError
-from peer.profile import Described, Profile
+from peer.items.described import Described
+from peer.profile import Profile
 
 RATINGS = {"2": {"1": 4.0, "30": 2.5}, "10": {"30": 5.0}}
 EDITIONS = {

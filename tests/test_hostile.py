@@ -21,15 +21,15 @@ from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.address import Address
 from peer.gossip.entry import Item
-from peer.gossip.identity import Identity
 from peer.gossip.partners import Partner
-from peer.gossip.swarm import ENVELOPE_BYTES, HEADER_BYTES, NONCE_BYTES, Invite, Swarm
+from peer.members.identity import Identity
+from peer.members.swarm import ENVELOPE_BYTES, HEADER_BYTES, NONCE_BYTES, Invite, Swarm
 from peer.profile import Profile
-from peer.service import dialler, listener
 from peer.service.daemon import serve
-from peer.service.dialler import Dialler, UnansweredError
 from peer.service.options import Options
-from peer.service.traffic import Traffic
+from peer.transport import dialler, listener
+from peer.transport.dialler import Dialler, UnansweredError
+from peer.transport.traffic import Traffic
 from tests.peers import swarmix, wait_for
 
 HELLO = wire.Message(b"stranger")
@@ -200,8 +200,8 @@ PARTNERS = {
 
 
 async def dial(address, traffic=None, *, swarm=SWARM, local=True):
-    async with aclosing(Dialler(swarm, traffic or Traffic())) as caller:
-        return await caller.send(Partner(address, local), HELLO)
+    async with aclosing(Dialler(swarm.check, traffic or Traffic())) as caller:
+        return await caller.send(Partner(address, local), sealed(swarm))
 
 
 @pytest.mark.parametrize(("behave", "words"), PARTNERS.values(), ids=PARTNERS)

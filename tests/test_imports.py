@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from bootstrap.data.load import load
 from peer import limits
 from peer.errors import InputError
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
+from peer.imports.plan import plan_import
+from peer.items.catalog import Catalog
+from peer.items.described import Described
 from peer.ratings.export import export
-from peer.ratings.imports import plan_import
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark
 from peer.ratings.matching import settle

@@ -15,9 +15,9 @@ import pytest
 
 from bootstrap.data.sample import sample
 from peer import limits
-from peer.gossip.swarm import Invite
 from peer.gossip.wire import Contact
-from peer.service import listener
+from peer.members.swarm import Invite
+from peer.transport import listener
 from tests.namespaces import Machine
 from tests.peers import ENV, SWARMIX, wait_for
 from tests.test_hostile import HELLO, capped, exchange, flood, hang, partner, post, refusals, sealed

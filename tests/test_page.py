@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
+from peer.items.described import Described
 from peer.service.edition import Content
 from tests.peers import wait_for
 

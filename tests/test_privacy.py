@@ -12,13 +12,13 @@ from bootstrap.data.load import load
 from bootstrap.lab.network import EPOCH, Network
 from peer.gossip.address import LOCAL
 from peer.gossip.entry import Item
-from peer.gossip.identity import Identity
 from peer.gossip.node import Node
 from peer.gossip.settings import Settings
-from peer.gossip.swarm import Invite, Swarm, nonce_of
+from peer.members.identity import Identity
+from peer.members.membership import Membership
+from peer.members.swarm import Invite, Swarm, nonce_of
 from peer.profile import Profile
 from peer.service import daemon, schema
-from peer.service.membership import Membership
 from peer.service.options import Options
 
 SWARM = Swarm.named("privacy")

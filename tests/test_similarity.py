@@ -9,7 +9,8 @@ from scipy.spatial import distance
 
 from bootstrap.lab.score_table import ScoreTable
 from peer.errors import InputError
-from peer.profile import EMPTY, Described, Profile, Stack
+from peer.items.described import Described
+from peer.profile import EMPTY, Profile, Stack
 from peer.recommend.similarity import MEASURES, resolve
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peer.errors import InputError
-from peer.ratings.tables import Row, decode, heading, number, read_rows
+from peer.imports.tables import Row, decode, heading, number, read_rows
 
 ROWS = [["Name", "Year", "Rating"], ["Amélie’s day", "2001", "4.5"], ["Up", "2009", "3"]]
 

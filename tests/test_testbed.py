@@ -13,7 +13,7 @@ import pytest
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.sample import sample
 from bootstrap.testbed import Seating
-from peer.gossip.swarm import Invite, Swarm
+from peer.members.swarm import Invite, Swarm
 from tests.peers import ENV, wait_for
 
 ROOT = Path(__file__).parent.parent

@@ -12,12 +12,12 @@ from peer.errors import SwarmixError
 SECTIONS = {
     "Your peer": {
         "run": "peer.cli.run:run",
-        "open": "peer.cli.ask:open_page",
-        "status": "peer.cli.ask:status",
-        "recommend": "peer.cli.ask:recommend",
-        "neighbors": "peer.cli.ask:neighbors",
-        "prefer": "peer.cli.ask:prefer",
-        "token": "peer.cli.ask:token",
+        "open": "peer.cli.access:open_page",
+        "status": "peer.cli.swarm:status",
+        "recommend": "peer.cli.advice:recommend",
+        "neighbors": "peer.cli.advice:neighbors",
+        "prefer": "peer.cli.sharing:prefer",
+        "token": "peer.cli.access:token",
     },
     "Your ratings": {
         "rate": "peer.cli.enter:rate",
@@ -26,12 +26,12 @@ SECTIONS = {
         "import": "peer.cli.enter:import_file",
         "settle": "peer.cli.enter:settle",
         "export": "peer.cli.enter:export",
-        "shared": "peer.cli.ask:shared",
+        "shared": "peer.cli.sharing:shared",
     },
     "Your swarm": {
-        "invite": "peer.cli.ask:invite",
+        "invite": "peer.cli.swarm:invite",
         "publish": "bootstrap.cli.publish:publish",
-        "leave": "peer.cli.ask:leave",
+        "leave": "peer.cli.swarm:leave",
     },
     "Many peers": {
         "demo": "bootstrap.cli.cluster:demo",

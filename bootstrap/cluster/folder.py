@@ -12,7 +12,7 @@ import msgspec
 from bootstrap.data.dataset import Dataset
 from peer.errors import InputError, StorageError
 from peer.gossip.settings import Protocol, Settings
-from peer.service.home import locked, write_whole
+from peer.store.home import locked, write_whole
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):

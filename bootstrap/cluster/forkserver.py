@@ -22,10 +22,10 @@ import uvloop
 
 from peer.errors import SwarmixError
 from peer.gossip.address import LOCAL
-from peer.gossip.identity import Identity
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
-from peer.gossip.swarm import NONCE_BYTES, Swarm
+from peer.members.identity import Identity
+from peer.members.swarm import NONCE_BYTES, Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options

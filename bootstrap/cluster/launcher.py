@@ -24,8 +24,8 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.lab.central import Central
 from bootstrap.publishing import content_of
 from peer.errors import InputError
+from peer.members.membership import MAX_BUDDIES
 from peer.recommend.similarity import resolve
-from peer.service.membership import MAX_BUDDIES
 from peer.service.options import Options
 
 _ANY_PORT = "127.0.0.1:0"

@@ -11,8 +11,8 @@ from aiohttp.typedefs import Handler
 from bootstrap.cluster.tastes import Tastes
 from bootstrap.cluster.watcher import Standing, Watcher
 from peer.service.daemon import SHUTDOWN_SECONDS
-from peer.service.guard import check_host
-from peer.service.page import STATIC, asset
+from peer.web.guard import check_host
+from peer.web.page import STATIC, asset
 
 HOST = "127.0.0.1"
 LINKS = 5  # of each peer's voters, the best so many are drawn

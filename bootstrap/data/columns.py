@@ -7,7 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from peer.errors import InputError
-from peer.ratings.tables import Row, Table, heading, is_number
+from peer.imports.tables import Row, Table, heading, is_number
 
 Names = Sequence[str]  # what a column may be called, the surest first
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from peer.profile import STEPS_PER_STAR, Described, Floats, Profile, keys_of
+from peer.items.described import Described
+from peer.profile import STEPS_PER_STAR, Floats, Profile, keys_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

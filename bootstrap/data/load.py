@@ -12,8 +12,8 @@ from bootstrap.data.ratings import read_ratings
 from bootstrap.data.sample import sample
 from bootstrap.data.titles import read_titles
 from peer.errors import InputError
+from peer.imports.tables import Table
 from peer.limits import MIB
-from peer.ratings.tables import Table
 
 MAX_FILE_BYTES = 1024 * MIB
 MOVIELENS = {  # the SHA-256 of each edition's zip

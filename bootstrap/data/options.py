@@ -10,7 +10,7 @@ import click
 
 from peer.cli.options import Command
 from peer.errors import InputError
-from peer.ratings.tables import scale_in
+from peer.imports.tables import scale_in
 
 if TYPE_CHECKING:
     from bootstrap.data.dataset import Dataset

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from bootstrap.data.columns import ITEM, USER, VALUE, Layout, layout_of
 from bootstrap.data.dataset import Dataset
 from peer.errors import InputError
+from peer.imports.tables import Table, number
+from peer.items.described import ItemId
 from peer.limits import MAX_ITEM_LENGTH, MAX_RATING, MAX_RATINGS, MIN_RATING
-from peer.profile import ItemId
-from peer.ratings.tables import Table, number
 
 MAX_LINES = 40_000_000
 LIKED = 3.0  # the fewest stars that vote for an item

@@ -5,9 +5,10 @@ from importlib.resources import files
 import numpy as np
 
 from bootstrap.data.dataset import Dataset
+from peer.imports.tables import read_rows
+from peer.items.described import Described
 from peer.limits import MAX_RATING, MIN_RATING
-from peer.profile import Described, Floats
-from peer.ratings.tables import read_rows
+from peer.profile import Floats
 
 NAME = "sample (generated raters)"
 RATERS = 400

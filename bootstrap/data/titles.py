@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from bootstrap.data.columns import ITEM, TITLE, layout_of
 from bootstrap.data.ratings import checked_id
 from peer.errors import InputError
+from peer.imports.tables import Table
+from peer.items.described import Described
 from peer.limits import MAX_TITLE_LENGTH
-from peer.profile import Described
-from peer.ratings.tables import Table
 
 _ID = [*(name for name in ITEM if name not in TITLE), "id"]
 _ALIASES = {"imdbid": "imdb:tt{:07d}", "tmdbid": "tmdb:{}"}

@@ -8,7 +8,8 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.frac.axes import axes
 from bootstrap.frac.tree import Centre, Node, grow, labels, unit_rows
 from peer.errors import InputError
-from peer.profile import Described, Floats, key_of, keys_of
+from peer.items.described import Described
+from peer.profile import Floats, key_of, keys_of
 from peer.recommend.communities import (
     MAX_COMMUNITIES,
     MIN_MEMBERS,

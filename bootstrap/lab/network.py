@@ -13,11 +13,11 @@ from peer.errors import RefusedError
 from peer.gossip import framing, wire
 from peer.gossip.address import Address, host_number
 from peer.gossip.entry import Entry, Item
-from peer.gossip.identity import Identity
 from peer.gossip.node import Exchange, Node
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
-from peer.gossip.swarm import ENVELOPE_BYTES
+from peer.members.identity import Identity
+from peer.members.swarm import ENVELOPE_BYTES
 from peer.profile import Profile
 
 INTERVAL = 10.0

@@ -10,7 +10,7 @@ from bootstrap.lab.central import Central
 from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.simulation import Simulation
 from peer.gossip.entry import Item
-from peer.gossip.identity import Identity
+from peer.members.identity import Identity
 from peer.profile import Profile
 from peer.recommend.communities import Communities
 

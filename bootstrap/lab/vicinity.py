@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from random import Random
 
 from peer.gossip.entry import Entry
-from peer.gossip.identity import Identity
 from peer.gossip.node import Exchange, Node
 from peer.gossip.paper import PaperSwarmix
 from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import ReadItem
 from peer.gossip.wire import EVERYTHING, Message, Parcel
+from peer.members.identity import Identity
 
 VIEW = 20
 GOSSIP_LENGTH = 5  # of 3, 5, 10 and 20, the cheapest in bytes to a recall of 0.95

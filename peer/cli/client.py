@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 
 from peer.cli.options import Command, dir_option, option
 from peer.errors import InputError
-from peer.service.home import Home
+from peer.store.home import Home
 
 TIMEOUT = 300
 

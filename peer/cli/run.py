@@ -12,7 +12,7 @@ from peer.cli.client import dir_flag
 from peer.cli.options import dir_option, option, protocol_options
 from peer.cli.output import emit_json, json_option, say
 from peer.service import process
-from peer.service.home import Home
+from peer.store.home import Home
 
 if TYPE_CHECKING:
     from peer.service.api import Api

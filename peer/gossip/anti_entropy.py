@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.gep3 import Gep3
-from peer.gossip.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
+from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
 
 PRESSED = 4  # copies of an edition that a peer hurries to push
 

@@ -9,7 +9,7 @@ from propcache import cached_property
 from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.address import LOCAL, may_dial
-from peer.gossip.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
+from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
 from peer.profile import EMPTY, Profile
 
 DAY = 86_400.0

@@ -18,12 +18,12 @@ from peer.gossip import offer
 from peer.gossip.address import is_local
 from peer.gossip.anti_entropy import AntiEntropy
 from peer.gossip.entry import DAY, Entry, Item
-from peer.gossip.identity import Identity
 from peer.gossip.newscast import Newscast
 from peer.gossip.partners import Partner, Partners
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import ReadItem, Swarmix
 from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Busy, Contact, Message, Parcel, Want
+from peer.members.identity import Identity
 from peer.profile import EMPTY, Profile
 from peer.recommend.similarity import resolve
 

@@ -5,12 +5,12 @@ from random import Random
 
 from peer.gossip import offer
 from peer.gossip.entry import Entry, Item
-from peer.gossip.identity import Identity
 from peer.gossip.node import Node
 from peer.gossip.partners import Partner, RandomPartners
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import ReadItem, Swarmix
 from peer.gossip.wire import EVERYTHING, Contact, Parcel, Want
+from peer.members.identity import Identity
 
 
 class PaperSwarmix(Swarmix):

@@ -1,1 +1,1 @@
-"""The owner's side: what they entered, the catalog, imports and interest from behaviour."""
+"""What the owner entered: marks, edits, interest from visits, and the export. No I/O."""

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from peer.profile import Described, Profile
-from peer.ratings import identity
-from peer.ratings.catalog import Catalog
+from peer.items import naming
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.profile import Profile
 from peer.ratings.marks import Mark
 
 # Kinds of id that no alias can have. They keep two catalog items, or two marks, from merging.
@@ -42,12 +43,12 @@ class _Group:
     def rank(self) -> tuple[bool, bool, bool, Described]:
         """Whose name the group takes: the owner's, else one with a title and an outside id."""
         name = self.name
-        return _OWNER not in self.ids, not name.title, not identity.is_id(name.item), name
+        return _OWNER not in self.ids, not name.title, not naming.is_id(name.item), name
 
     def merge(self, other: "_Group") -> bool:
         ours, theirs = self.root(), other.root()
         if ours is not theirs:
-            if identity.contradict(ours.ids, theirs.ids):
+            if naming.contradict(ours.ids, theirs.ids):
                 return False
             ours, theirs = sorted((ours, theirs), key=_Group.rank)
             theirs.parent, ours.ids = ours, theirs.ids | ours.ids
@@ -90,13 +91,13 @@ def _grouped(
     bearers: dict[str, list[_Group]] = defaultdict(list)
     for known, ids in _with_ids(marks, heard, catalog):
         group = groups.setdefault(known.item, _Group(known, ids))
-        if not identity.contradict(group.ids, ids):
+        if not naming.contradict(group.ids, ids):
             group.ids |= ids
             for alias in {known.item, *known.aliases}:
                 bearers[alias].append(group)
     # Outside ids go first, so that a shared title cannot pull an item away from its id.
     shared = [alias for alias, bearing in bearers.items() if len(bearing) > 1]
-    for alias in sorted(shared, key=lambda alias: (not identity.is_id(alias), alias)):
+    for alias in sorted(shared, key=lambda alias: (not naming.is_id(alias), alias)):
         namesakes: list[_Group] = []
         for group in bearers[alias]:
             if not any(map(group.merge, namesakes)) and len(namesakes) < _MAX_NAMESAKES:
@@ -111,12 +112,12 @@ def _with_ids(
     in_use = {name for known in heard for name in (known.item, *known.aliases)}
     for item, mark in marks.items():
         if item in in_use or not in_use.isdisjoint(mark.aliases):
-            ids = identity.ids_of(mark.aliases) | {_OWNER: item}
+            ids = naming.ids_of(mark.aliases) | {_OWNER: item}
             if item in catalog or mark.settled:
                 ids[_CATALOG] = item
             yield mark.described, ids
     for known in heard:
-        ids = identity.ids_of(known.aliases)
+        ids = naming.ids_of(known.aliases)
         if item_there := known.item if known.item in catalog else catalog.recall(known):
             ids[_CATALOG] = item_there
         yield known, ids

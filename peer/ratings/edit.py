@@ -7,9 +7,9 @@ from msgspec import structs
 
 from peer import limits
 from peer.errors import InputError
-from peer.profile import Described
+from peer.items.catalog import Catalog
+from peer.items.described import Described
 from peer.ratings import matching
-from peer.ratings.catalog import Catalog
 from peer.ratings.interest import MAX_VISITS, Visit, interest
 from peer.ratings.marks import Changes
 from peer.ratings.owner import Owner, Preferences

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
-from peer.profile import Described
+from peer.items.described import Described
 from peer.ratings.owner import Entered
 
 VISIT, PREFERENCE = "visit", "preference"  # in the state column
@@ -46,7 +46,7 @@ def export(entered: Entered) -> bytes:
 
 
 def _naming(known: Described) -> dict[str, object]:
-    item, title, aliases = known
+    item, title, aliases, *_ = known
     return {"item": _text_cell(item), "title": _text_cell(title), "aliases": _list_cell(aliases)}
 
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from peer import limits
-from peer.profile import ItemId
+from peer.items.described import ItemId
 
 MAX_VISITS = 100_000  # the longest log that a peer keeps
 _YEAR_2100 = 4_102_444_800

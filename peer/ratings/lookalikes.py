@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from peer.profile import Described
-from peer.ratings import identity
-from peer.ratings.catalog import Catalog
-from peer.ratings.index import MatchIndex
+from peer.items import naming
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.items.index import MatchIndex
 from peer.ratings.marks import Mark
 
 
@@ -13,7 +13,7 @@ class Lookalikes:
     def __init__(self, marks: Iterable[Mark], catalog: Catalog) -> None:
         self._marks = {mark.item: mark for mark in marks}
         self._catalog = catalog
-        self._index = MatchIndex(identity.worded(m.described) for m in self._marks.values())
+        self._index = MatchIndex(naming.worded(m.described) for m in self._marks.values())
         self._candidates = {item for mark in self._marks.values() for item in mark.candidates}
 
     def include(self, item: str, descriptions: Sequence[Described]) -> bool:
@@ -21,10 +21,8 @@ class Lookalikes:
             return False
         if item in self._candidates:
             return True
-        ids = identity.joined(*(filter(identity.is_id, known.aliases) for known in descriptions))
-        queries = (
-            k._replace(aliases=(*ids, *k.aliases)) for k in map(identity.worded, descriptions)
-        )
+        ids = naming.joined(*(filter(naming.is_id, known.aliases) for known in descriptions))
+        queries = (k._replace(aliases=(*ids, *k.aliases)) for k in map(naming.worded, descriptions))
         alike = (
             self._marks[other] for known in queries for other in self._index.match(known).items
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from peer import limits
-from peer.profile import Aliases, Described, ItemId, Title
+from peer.items.described import Aliases, Described, ItemId, Title
 
 Stars = Annotated[float, msgspec.Meta(ge=limits.MIN_RATING, le=limits.MAX_RATING)]
 State = Literal["rated", "seen", "not-interested"]

@@ -7,10 +7,11 @@ from itertools import chain
 from msgspec.structs import replace
 
 from peer.errors import InputError
-from peer.profile import Described, key_of
-from peer.ratings import identity, titles
-from peer.ratings.catalog import Catalog
-from peer.ratings.index import Evidence, Match, MatchIndex, SearchIndex
+from peer.items import naming, titles
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.items.index import Evidence, Match, MatchIndex, SearchIndex
+from peer.profile import key_of
 from peer.ratings.marks import Changes, Mark, seen
 
 _BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
@@ -33,7 +34,7 @@ def named(
 
 def _titled(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
     index = MatchIndex(others.values())
-    queries = [Described("", "", identity.as_alias(text) or (text,)), Described("", text)]
+    queries = [Described("", "", naming.as_alias(text) or (text,)), Described("", text)]
     if dated := _BARE_YEAR.fullmatch(text):
         queries.append(Described("", titles.dated(dated[1], dated[2])))
     for query in queries:
@@ -74,9 +75,9 @@ def _beyond(
     for known in heard_of:
         if known.item in others or known.item in catalog or catalog.recall(known):
             continue
-        ids = identity.ids_of(known.aliases)
+        ids = naming.ids_of(known.aliases)
         twins = (bearers[alias] for alias in known.aliases if alias in bearers)
-        if all(identity.contradict(ids, identity.ids_of(twin.aliases)) for twin in twins):
+        if all(naming.contradict(ids, naming.ids_of(twin.aliases)) for twin in twins):
             others[known.item] = known
             bearers.update(dict.fromkeys(known.aliases, known))
     return others
@@ -84,7 +85,7 @@ def _beyond(
 
 def moved(mark: Mark, known: Described) -> Mark:
     """The mark as one about a catalog item. It keeps its aliases, by which an import finds it."""
-    aliases = identity.joined(known.aliases, mark.aliases, identity.aliases_of(known))
+    aliases = naming.joined(known.aliases, mark.aliases, naming.aliases_of(known))
     title = known.title or mark.title
     return replace(mark, item=known.item, title=title, aliases=aliases, candidates=())
 
@@ -101,7 +102,7 @@ def combined(old: Mark | None, new: Mark) -> Mark:
         private=old.private or new.private,
         settled=old.settled or new.settled,
         title=new.title or old.title,
-        aliases=identity.joined(old.aliases, new.aliases),
+        aliases=naming.joined(old.aliases, new.aliases),
     )
 
 
@@ -124,7 +125,7 @@ def follow(
 
 def spelled_out(known: Described, catalog: Catalog) -> Described:
     bare = not (known.title or known.aliases or known.item in catalog)
-    return identity.implied(known.item) if bare else known
+    return naming.implied(known.item) if bare else known
 
 
 def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
@@ -134,8 +135,8 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
     placed: dict[str, Mark] = {}
     loose: list[tuple[Match, Mark]] = []
     for item, mark in marks.items():
-        known, worded = catalog.get(item), identity.worded(mark.described)
-        if known and identity.same_meaning(mark.described, known):
+        known, worded = catalog.get(item), naming.worded(mark.described)
+        if known and naming.same_meaning(mark.described, known):
             current = mark.title == known.title and mark.aliases and not mark.candidates
             placed[item] = mark if current else moved(mark, known)
         elif not (worded.title.strip() or worded.aliases) or (
@@ -151,7 +152,7 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
         else:
             new = replace(mark, candidates=match.items)
             if _borrowed(mark.item, catalog):
-                aliases = identity.aliases_of(mark.described)
+                aliases = naming.aliases_of(mark.described)
                 item = free_id(aliases, placed, marks, catalog)
                 new = replace(new, item=item, aliases=aliases, settled=False)
         placed[new.item], places[mark.item] = new, new.item
@@ -167,11 +168,11 @@ def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:
     """Not if a rating would be lost, or if the two look like different items: the owner decides."""
     if there is None:
         return True
-    ours, theirs = (identity.ids_of(m.aliases, editions=True) for m in (mark, there))
+    ours, theirs = (naming.ids_of(m.aliases, editions=True) for m in (mark, there))
     return (
         len({mark.value, there.value} - {None}) < 2
         and match.evidence <= Evidence.TITLE
-        and not identity.contradict(ours, theirs)
+        and not naming.contradict(ours, theirs)
     )
 
 

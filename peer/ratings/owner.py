@@ -10,9 +10,11 @@ import numpy as np
 from msgspec.structs import asdict, replace
 from propcache import cached_property
 
-from peer.profile import Described, Keys, Profile, key_of, keys_of
-from peer.ratings import identity, matching
-from peer.ratings.catalog import Catalog
+from peer.items import naming
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.profile import Keys, Profile, key_of, keys_of
+from peer.ratings import matching
 from peer.ratings.interest import Visit
 from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.marks import Mark, State, seen
@@ -62,7 +64,7 @@ class Owner:
         """The id that an item has here, if this is one of its outside ids, or its title."""
         if item in self.marks or item in self.catalog or item.isdecimal():
             return item
-        if alias := identity.as_alias(item):
+        if alias := naming.as_alias(item):
             listed = self.catalog.recall(Described(item, aliases=alias))
             return listed or self._bearers.get(alias[0], item)
         return (titles and self.catalog.recall(Described(item, item))) or item
@@ -78,8 +80,8 @@ class Owner:
         aliases = () if known.item in self.catalog else known.aliases
         items = known.item, *(self._bearers[alias] for alias in aliases if alias in self._bearers)
         for mark in filter(None, map(self.marks.get, items)):
-            ids = identity.ids_of(aliases), identity.ids_of(mark.aliases)
-            if mark.is_public and not identity.contradict(*ids):
+            ids = naming.ids_of(aliases), naming.ids_of(mark.aliases)
+            if mark.is_public and not naming.contradict(*ids):
                 return mark
         return None
 
@@ -167,11 +169,11 @@ class Owner:
         old = self.marks.get(known.item)
         if old is None:
             listed = self.catalog.get(known.item)
-            old = Mark(known.item, title=known.title, aliases=identity.aliases_of(known))
+            old = Mark(known.item, title=known.title, aliases=naming.aliases_of(known))
             if listed:
                 old = matching.moved(old, listed)
             elif len(self.catalog) and not known.item.isdecimal():
-                doubts = self.catalog.look_up(identity.worded(old.described)).items
+                doubts = self.catalog.look_up(naming.worded(old.described)).items
                 old = replace(old, candidates=doubts)
         elif old.value is not None and value is None:
             return old

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from peer import limits
 from peer.errors import RefusedError
-from peer.profile import Described, Floats, Keys, Profile, key_of, locate
+from peer.items.described import Described
+from peer.profile import Floats, Keys, Profile, key_of, locate
 from peer.recommend.evidence import Evidence, Scores
 from peer.recommend.least_squares import Cells, Rows
 

@@ -1,1 +1,1 @@
-"""The asyncio shell around the protocol: listeners, dialler, storage, API and page."""
+"""The daemon: it joins the store, the transports and the protocol, and serves the owner."""

@@ -9,9 +9,10 @@ from propcache import cached_property
 
 from peer.gossip.entry import Entry
 from peer.gossip.settings import Settings
-from peer.profile import Described, Profile, Stack, keys_of
+from peer.items.described import Described
+from peer.items.naming import as_alias
+from peer.profile import Profile, Stack, keys_of
 from peer.ratings.aliases import Unified, unify
-from peer.ratings.identity import as_alias
 from peer.ratings.owner import Owner
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top

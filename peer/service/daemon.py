@@ -12,21 +12,22 @@ from msgspec.structs import replace
 
 from peer.errors import InputError
 from peer.gossip.address import Address
-from peer.gossip.identity import Identity
+from peer.members.identity import Identity
+from peer.members.membership import Membership, joined
 from peer.ratings.edit import RESUME
 from peer.ratings.owner import Preferences
 from peer.recommend.similarity import resolve
-from peer.service import sockets
 from peer.service.api import Api
 from peer.service.gossiper import Gossiper
-from peer.service.home import Home, Running
-from peer.service.listener import Listener
-from peer.service.membership import Membership, joined
 from peer.service.options import API, INTERVAL, LISTEN, Options
 from peer.service.peer import Peer, first_facts, has_met, move_out
-from peer.service.routes import application
-from peer.service.store import Store, check_readable
-from peer.service.traffic import Traffic
+from peer.store.home import Home, Running
+from peer.store.owner import check_readable
+from peer.store.store import Store
+from peer.transport import sockets
+from peer.transport.listener import Listener
+from peer.transport.traffic import Traffic
+from peer.web.routes import application
 
 SHUTDOWN_SECONDS = 0.25
 _ADDRESS_CHECK_SECONDS = 30
@@ -66,9 +67,10 @@ async def serve(
         token = options.token or home.token()
         api = Api(peer, gossiper, traffic, str(sockets.local(api_at)), token)
         app = application(api, api_at.host, auth=options.auth)
+        listener = Listener(peer.membership.swarm.check, gossiper.answer, traffic)
         for runner, bound in (
             (
-                web.ServerRunner(Listener(peer, traffic), shutdown_timeout=SHUTDOWN_SECONDS),
+                web.ServerRunner(listener, shutdown_timeout=SHUTDOWN_SECONDS),
                 gossip_socket,
             ),
             (web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS), api_socket),

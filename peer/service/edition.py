@@ -6,7 +6,7 @@ from typing import NamedTuple
 from peer import limits
 from peer.errors import InputError, RefusedError
 from peer.gossip import wire
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
 from peer.recommend.communities import Communities
 
 

@@ -1,17 +1,20 @@
 """The peer's clock: a cycle every interval, each exchange in a task of its own."""
 
 import asyncio
+import secrets
 import time
 from random import Random
 
 from peer.errors import InputError, RefusedError
 from peer.gossip.node import Exchange
-from peer.service.dialler import Dialler, UnansweredError
+from peer.members.swarm import NONCE_BYTES, nonce_of
 from peer.service.peer import Peer
-from peer.service.traffic import Traffic
+from peer.transport.dialler import Dialler, UnansweredError
+from peer.transport.traffic import Traffic
 
 HURRIED_INTERVAL = 0.1
 MAX_UNDER_WAY = 16
+REMEMBERED_NONCES = 1024
 CUT_OFF_AFTER = 5  # cycles with no exchange either way
 
 
@@ -22,7 +25,8 @@ class Gossiper:
         self.failures = 0  # in a row
         self._peer = peer
         self._traffic = traffic
-        self._dialler = Dialler(peer.membership.swarm, traffic)
+        self._dialler = Dialler(peer.membership.swarm.check, traffic)
+        self._nonces: dict[bytes, None] = {}
         self._under_way: dict[str, asyncio.Task[bool]] = {}
         self._jitter = Random()
         self._heard = -CUT_OFF_AFTER, 0  # the cycle of the last incoming exchange, and their count
@@ -79,8 +83,9 @@ class Gossiper:
         problem = None
         try:
             while request := exchange.request:
-                reply, host = await self._dialler.send(exchange.partner, request)
-                node.resume(exchange, reply, host, time.time())
+                swarm, nonce = self._peer.membership.swarm, secrets.token_bytes(NONCE_BYTES)
+                reply, host = await self._dialler.send(exchange.partner, swarm.seal(request, nonce))
+                node.resume(exchange, swarm.open(reply, nonce), host, time.time())
         except UnansweredError as error:
             problem = f"{address} {error}."
         except RefusedError as refusal:
@@ -99,6 +104,21 @@ class Gossiper:
         traffic.exchanges["failed" if problem else "answered"] += 1
         self._peer.keep()
         return not problem
+
+    async def answer(self, envelope: bytes, host: int) -> bytes:
+        peer = self._peer
+        swarm, nonce = peer.membership.swarm, nonce_of(envelope)
+        message = swarm.open(envelope)
+        if nonce in self._nonces:
+            raise RefusedError("replayed")
+        self._nonces[nonce] = None
+        if len(self._nonces) > REMEMBERED_NONCES:
+            del self._nonces[next(iter(self._nonces))]
+        reply = peer.node.answer(message, host, time.time())
+        peer.keep()
+        if peer.node.incoming == 1:
+            peer.stirred.set()  # our first caller: return the visit
+        return swarm.seal(reply, secrets.token_bytes(NONCE_BYTES), answering=nonce)
 
     async def spread(self, rounds: int, seconds: float) -> int:
         """Make some exchanges right now, and count the peers that answered in time."""

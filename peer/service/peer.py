@@ -17,22 +17,20 @@ from typing import NamedTuple, TypeVar
 
 from peer.errors import InputError, RefusedError, StorageError
 from peer.gossip.anti_entropy import Edition, split
-from peer.gossip.identity import Identity
 from peer.gossip.node import encode_shared
 from peer.gossip.paper import make_node
 from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
-from peer.profile import Described
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
+from peer.members.identity import Identity
+from peer.members.membership import Membership
 from peer.ratings.edit import RESUME, Edit, under
-from peer.ratings.interest import Visit, interest
-from peer.ratings.marks import Mark
-from peer.ratings.owner import Owner, Preferences
+from peer.ratings.owner import Owner
 from peer.recommend.communities import Communities, Community
 from peer.service.advice import Advice
 from peer.service.edition import Content
-from peer.service.membership import Membership
-from peer.service.store import EntryRow, Store, check_readable
+from peer.store.owner import prepare, read_owner, write_edit
+from peer.store.store import EntryRow, Store
 
 T = TypeVar("T")
 
@@ -66,11 +64,8 @@ class Peer:
             node.anti_entropy.absorb([Edition(stored[0], split(stored[1]))])
             catalog, self.communities = Content.decode(stored[1])
         self.edition = node.anti_entropy.number  # the one in use; the node's may be newer
-        now, visits = time.time(), tuple(store.visits())
-        preferences = store.fact("preferences", Preferences) or Preferences()
-        visited = {known.item: known for known in store.fact("visited", list[Described]) or ()}
-        derived = interest(visits, now)
-        self.owner = Owner(store.marks(), visits, derived, preferences, catalog, visited)
+        now = time.time()
+        self.owner = read_owner(store, catalog, now)
         own = store.fact("own", EntryRow)
         node.restore(own.entry() if own else node.own, *store.entries(), now)
         node.share(self.owner.shared, now)
@@ -150,20 +145,11 @@ class Peer:
         await asyncio.shield(in_turn())
 
     def _commit(self, edit: Edit) -> Owner:
-        edit = edit.gathering(self.owner)
-        check_readable(filter(None, edit.changes.values()), Mark)
-        check_readable(edit.visits, Visit)
-        old, facts = self.owner, dict(edit.facts)
-        if edit.preferences:
-            check_readable([edit.preferences], Preferences)
-            facts["preferences"] = edit.preferences
-        owner = edit.applied(old, time.time())
+        old = self.owner
+        edit, owner = prepare(edit, old, time.time())
         if owner is not old:
             encode_shared(owner.shared)
-        if owner.visited != old.visited:
-            facts["visited"] = list(owner.visited.values())
-        write = partial(self.store.write, clear_visits=edit.clear_visits)
-        self._store(partial(write, facts, edit.changes, edit.visits))
+        self._store(partial(write_edit, self.store, edit, old, owner))
         return owner
 
     def _adopt(self, owner: Owner) -> None:

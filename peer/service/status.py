@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from peer.gossip.entry import Item
-from peer.profile import EMPTY, Described, Profile
-from peer.ratings.catalog import Catalog
+from peer.items.catalog import Catalog
+from peer.items.described import Described
+from peer.profile import EMPTY, Profile
 from peer.service import schema
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
-from peer.service.traffic import Traffic
+from peer.transport.traffic import Traffic
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -64,7 +65,7 @@ def shared(own: Item, catalog: Catalog) -> schema.Shared:
     profile = Profile.decode(own.encoded) if own.encoded else EMPTY
     items = []
     for key, value in zip(profile.keys.tolist(), profile.values.tolist(), strict=True):
-        item, title, aliases = profile.named.get(key) or Described(str(key))
+        item, title, aliases, *_ = profile.named.get(key) or Described(str(key))
         items.append(schema.SharedItem(item, title or catalog.title(item), value, list(aliases)))
     return schema.Shared(own.id.hex(), own.address or None, own.timestamp / 1000, items)
 

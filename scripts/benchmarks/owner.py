@@ -12,7 +12,7 @@ from benchmarks.common import SWARMIX, at_most, median_seconds, subject
 from benchmarks.serving import output
 from bootstrap.data.load import load
 from bootstrap.lab.verdicts import Row
-from peer.ratings.titles import parse
+from peer.items.titles import parse
 
 
 def _fsync_seconds(path: Path) -> float:

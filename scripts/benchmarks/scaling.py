@@ -19,9 +19,10 @@ from bootstrap.data.load import load
 from bootstrap.lab.verdicts import Row
 from bootstrap.publishing import content_of
 from peer.gossip.entry import Entry, Item
-from peer.gossip.identity import Identity
-from peer.profile import Described, Profile
-from peer.ratings.identity import describe
+from peer.items.described import Described
+from peer.items.naming import describe
+from peer.members.identity import Identity
+from peer.profile import Profile
 from peer.recommend.methods import METHODS
 from peer.service import schema
 from peer.service.daemon import serve

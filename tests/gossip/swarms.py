@@ -8,8 +8,8 @@ import numpy as np
 from bootstrap.data.load import load
 from bootstrap.lab.network import EPOCH, Network
 from peer.gossip.entry import Entry, Item
-from peer.gossip.identity import Identity
 from peer.gossip.settings import Settings
+from peer.members.identity import Identity
 from peer.profile import Profile, Stack
 from peer.recommend.similarity import resolve
 

@@ -10,7 +10,8 @@ from peer.errors import InputError, RefusedError
 from peer.gossip import wire
 from peer.gossip.anti_entropy import Edition
 from peer.gossip.settings import Settings
-from peer.profile import EMPTY, Described, Profile
+from peer.items.described import Described
+from peer.profile import EMPTY, Profile
 from tests.gossip.swarms import (
     SMALL,
     copies,

@@ -10,7 +10,7 @@ from peer.gossip import wire
 from peer.gossip.address import LOCAL, Address, host_number, may_dial
 from peer.gossip.digest import Index
 from peer.gossip.entry import Entry
-from peer.gossip.swarm import ENVELOPE_BYTES, Invite, Swarm
+from peer.members.swarm import ENVELOPE_BYTES, Invite, Swarm
 from peer.profile import Profile, key_of
 from tests.gossip.swarms import identity, signed
 

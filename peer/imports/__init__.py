@@ -1,0 +1,1 @@
+"""Files from other sites, as a plan that the caller applies. No I/O."""

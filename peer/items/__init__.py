@@ -1,0 +1,1 @@
+"""Items: their ids, titles and domains, and the catalog that matches them. No I/O."""

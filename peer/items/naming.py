@@ -1,0 +1,131 @@
+"""What an item is known by: outside ids (`imdb:tt0133093`) and titles (`title:matrix:1999`)."""
+
+import re
+from collections.abc import Iterable
+
+from peer import limits
+from peer.errors import InputError
+from peer.items import titles
+from peer.items.described import Described
+
+_TITLE = "title:"
+_FILM_KINDS = ("imdb:", "tmdb:", "letterboxd:")
+_BOOK_KINDS = ("book:", "goodreads:", "isbn:")
+# These name an edition or a page, of which one work can have several.
+_EDITION_KINDS = ("goodreads", "isbn", "letterboxd")
+_IMDB_ID = re.compile(r"tt\d{7,10}")
+KINDS = (_TITLE, *_FILM_KINDS, *_BOOK_KINDS)
+
+
+def is_id(alias: str) -> bool:
+    return ":" in alias and not alias.startswith(_TITLE)
+
+
+def as_alias(item: str) -> tuple[str, ...]:
+    """An id that is another site's is its own alias."""
+    if _IMDB_ID.fullmatch(item):
+        return (f"imdb:{item}",)
+    numbered = "#" in item  # to tell it from another item that has the id
+    return (item,) if item.startswith(_FILM_KINDS + _BOOK_KINDS) and not numbered else ()
+
+
+def worded(known: Described) -> Described:
+    """An id of which nothing else is known may be a title, typed before any catalog came."""
+    if known.title or known.aliases or known.item.isdecimal():
+        return known
+    return known._replace(title=known.item)
+
+
+def implied(item: str) -> Described:
+    """What an id says by itself, if it is another site's, or a title with its year."""
+    if titles.parse(item).year:
+        return describe(item)
+    return Described(item, aliases=as_alias(item))
+
+
+def is_book(aliases: Iterable[str]) -> bool:
+    return any(alias.startswith(_BOOK_KINDS) for alias in aliases)
+
+
+def is_film(aliases: Iterable[str]) -> bool:
+    return any(alias.startswith(_FILM_KINDS) for alias in aliases)
+
+
+def ids_of(aliases: Iterable[str], *, editions: bool = False) -> dict[str, str]:
+    """The outside id of each kind that tells works apart, or editions too."""
+    ids: dict[str, str] = {}
+    for alias in aliases:
+        kind, colon, value = alias.partition(":")
+        if colon and kind != "title" and (editions or kind not in _EDITION_KINDS):
+            ids.setdefault(kind, value)
+    return ids
+
+
+def contradict(ours: dict[str, str], theirs: dict[str, str]) -> bool:
+    """Whether ids of one kind differ. IMDb's outranks TMDB's, which data sets have stale."""
+    differing = {kind for kind in ours if theirs.get(kind, ours[kind]) != ours[kind]}
+    if "imdb" in ours and "imdb" in theirs:
+        differing.discard("tmdb")
+    return bool(differing)
+
+
+def title_aliases(title: str) -> list[str]:
+    names, year = titles.parse(title)
+    return [f"{_TITLE}{titles.key(name)}:{year or ''}".rstrip(":") for name in names]
+
+
+def keys_in(aliases: Iterable[str]) -> list[tuple[str, int | None]]:
+    """The title keys among some aliases, each with its year."""
+    found = []
+    for alias in aliases:
+        if alias.startswith(_TITLE):
+            key, _, year = alias.removeprefix(_TITLE).partition(":")
+            found.append((key, int(year) if len(year) == 4 and year.isdecimal() else None))
+    return found
+
+
+def joined(*groups: Iterable[str]) -> tuple[str, ...]:
+    """As many of the aliases as an item may carry, outside ids first."""
+    every = dict.fromkeys(alias for group in groups for alias in group)
+    return tuple(sorted(every, key=lambda alias: not is_id(alias))[: limits.MAX_ALIASES])
+
+
+def aliases_of(known: Described) -> tuple[str, ...]:
+    """Its aliases with those that its id and title give. A book is not known by its title alone."""
+    aliases = joined(known.aliases, own) if (own := as_alias(known.item)) else known.aliases
+    return aliases if is_book(aliases) else joined(aliases, title_aliases(known.title))
+
+
+def describe(title: str, aliases: Iterable[str] = ()) -> Described:
+    """An item outside the catalog, whose id is its best alias."""
+    title = " ".join(title.split())
+    if len(title) > limits.MAX_TITLE_LENGTH:
+        raise InputError(f"a title may have at most {limits.MAX_TITLE_LENGTH} characters")
+    every = aliases_of(Described("", title, joined(aliases)))
+    if not every:
+        raise InputError("an item needs a title or an id")
+    return Described(every[0], title, every)
+
+
+def near(year: int | None, other: int | None, within: int = 1) -> bool:
+    """Sites differ on the year of release, or give none."""
+    return year is None or other is None or abs(year - other) <= within
+
+
+def same_meaning(old: Described, new: Described) -> bool:
+    """Whether two descriptions of one id can mean one item. The shared id earns some doubt."""
+    shared = any(is_id(alias) and alias in new.aliases for alias in old.aliases)
+    if contradict(ids_of(old.aliases), ids_of(new.aliases)):
+        if not shared:
+            return False
+    elif shared:
+        return True
+    if old.title == new.title or not old.title or not new.title:
+        return True
+    (ours, year), (theirs, other) = titles.parse(old.title), titles.parse(new.title)
+    pairs = [(titles.key(a), titles.key(b)) for a in ours for b in theirs]
+    if any(a == b for a, b in pairs):
+        return near(year, other, within=5)
+    return near(year, other) and any(
+        a in b or b in a or titles.resembling(a, [b], percent=80) for a, b in pairs
+    )

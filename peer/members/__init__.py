@@ -1,0 +1,1 @@
+"""Keys, and who belongs to a swarm. No I/O."""

@@ -1,0 +1,22 @@
+"""What the owner can ask of a peer, in Python. `peer.web` puts each method on HTTP."""
+
+import asyncio
+
+from peer.service.api.advice import AdviceApi
+from peer.service.api.ratings import RatingsApi
+from peer.service.api.swarm import SwarmApi
+from peer.service.gossiper import Gossiper
+from peer.service.peer import Peer
+from peer.transport.traffic import Traffic
+
+
+class Api(AdviceApi, RatingsApi, SwarmApi):
+    def __init__(
+        self, peer: Peer, gossiper: Gossiper, traffic: Traffic, address: str, token: str
+    ) -> None:
+        self.peer = peer
+        self.gossiper = gossiper
+        self.traffic = traffic
+        self.address = address
+        self.token = token
+        self.stopped = asyncio.Event()  # set when the peer has left, and should be shut down

@@ -1,0 +1,7 @@
+"""The shapes of the owner's API. They validate requests, and `/openapi.json` is made from them."""
+
+from peer.ratings.interest import Visit as Visit
+from peer.service.schema.advice import *  # noqa: F403
+from peer.service.schema.common import *  # noqa: F403
+from peer.service.schema.ratings import *  # noqa: F403
+from peer.service.schema.swarm import *  # noqa: F403

@@ -1,0 +1,31 @@
+"""What every part of the API uses."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Body(Struct, forbid_unknown_fields=True):
+    """A misspelt "private" must fail, not share."""
+
+
+class Problem(Struct):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+class Titled(Struct):
+    item: str
+    title: str | None
+
+
+class Token(Struct):
+    token: str
+
+
+class Health(Struct):
+    status: Literal["ok"] = "ok"

@@ -1,0 +1,1 @@
+"""The peer's folder and its SQLite file."""
