@@ -36,7 +36,6 @@ def communities(
     """Show the communities of a data set, with their sizes and telling titles."""
     from bootstrap.frac.build import build
     from bootstrap.frac.summary import summarise
-    from peer.profile import key_of
     from peer.recommend.communities import MIN_MEMBERS, MIN_RATERS
 
     dataset = data.load()
@@ -46,7 +45,7 @@ def communities(
             f"{dataset.name} is too small: a community needs {MIN_MEMBERS} users "
             f"who have an item that {MIN_RATERS} or more rated"
         )
-    items = {key_of(item): item for item in dataset.items}
+    items = dict(zip(dataset.keys.tolist(), dataset.items, strict=True))
     titles = {known.item: known.title for known in dataset.described}
     found, rows = [], []
     for index, (size, keys) in enumerate(summarise(built)):

@@ -20,8 +20,10 @@ def tastes(data: Dataset) -> Tastes:
     communities = build(data, max(2, min(COLOURS, len(data.users) // _PEERS_PER_COLOUR)))
     if communities is None:
         return Tastes([], [None] * len(data.users))
-    titles = {key_of(item): item for item in data.items}
-    titles |= {key_of(known.item): known.title for known in data.described if known.title}
+    titles = {key_of(item, data.domain): item for item in data.items}
+    titles |= {
+        key_of(known.item, data.domain): known.title for known in data.described if known.title
+    }
     telling = [summary.telling.tolist() for summary in summarise(communities, 3)]
     nearest = map(communities.community_of, data.profiles())
     return Tastes(

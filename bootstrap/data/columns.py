@@ -1,5 +1,6 @@
 """Where a table's rows start, and which column holds what."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile, islice
@@ -27,6 +28,7 @@ VALUE = [
 ]
 _KNOWN = {*USER, *ITEM, *TITLE, *VALUE}
 _HEAD_ROWS = 50
+MISSING = re.compile(r"|NaN|NULL|n/a|#?N/A|#(DIV/0|REF|VALUE)!")  # how tools write an empty cell
 
 
 class Layout(NamedTuple):
@@ -37,9 +39,13 @@ class Layout(NamedTuple):
     def find(self, names: Names) -> int | None:
         return next((self.headings.index(name) for name in names if name in self.headings), None)
 
+    def cells(self, column: int) -> list[str]:
+        """What the first rows hold in a column, where they hold anything."""
+        return [cell for row in self.head for cell in row.cells[column : column + 1] if cell]
+
     def numeric(self, column: int) -> bool:
         """Whether the column holds mostly numbers: one bad row must not change its meaning."""
-        cells = _column(self.head, column)
+        cells = self.cells(column)
         return 2 * sum(map(is_number, cells)) > len(cells)
 
     def columns(self, file: str, **wanted: Names) -> list[int]:
@@ -48,7 +54,7 @@ class Layout(NamedTuple):
         if self.headings:  # a nameless column is the row number that pandas writes
             used = [column for column, name in enumerate(self.headings) if name]
         else:
-            filled = [column for column in range(self.width) if _column(self.head, column)]
+            filled = [column for column in range(self.width) if self.cells(column)]
             used = list(range(filled[0], filled[-1] + 1)) if filled else []
         spare = [column for column in used if column not in found]
         if found.count(None) > len(spare):
@@ -83,10 +89,6 @@ def layout_of(table: Table) -> Layout:
         if count > 1 and name in _KNOWN:
             raise InputError(f"{table.name}, line {header.line}: two columns are called {name!r}")
     return Layout(headings, head, len(headings))
-
-
-def _column(rows: list[Row], column: int) -> list[str]:
-    return [cell for row in rows for cell in row.cells[column : column + 1] if cell]
 
 
 def _header(rows: list[Row]) -> int | None:

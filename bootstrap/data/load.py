@@ -13,7 +13,8 @@ from bootstrap.data.sample import sample
 from bootstrap.data.titles import read_titles
 from peer.errors import InputError
 from peer.imports.tables import Table
-from peer.limits import MIB
+from peer.items.domains import FILMS, checked
+from peer.limits import MAX_ITEM_LENGTH, MIB
 
 MAX_FILE_BYTES = 1024 * MIB
 MOVIELENS = {  # the SHA-256 of each edition's zip
@@ -34,8 +35,23 @@ def load(
     scale: tuple[float, float] | None = None,
     counts: bool = False,
     items: Path | None = None,
+    domain: str = FILMS,
+    ordered: bool = False,
 ) -> Dataset:
     """DATA is "sample", a MovieLens name, a folder, a zip or a table: see docs/data.md."""
+    dataset = _load(data, scale, counts, items).in_domain(checked(domain))
+    longest = max([*dataset.items, *(known.item for known in dataset.described)], key=len)
+    if len(longest) > MAX_ITEM_LENGTH:
+        raise InputError(
+            f"{data}: with its domain, the item {longest[:40]!r} is longer than "
+            f"{MAX_ITEM_LENGTH} characters"
+        )
+    return dataset.in_row_order() if ordered else dataset
+
+
+def _load(
+    data: str, scale: tuple[float, float] | None, counts: bool, items: Path | None
+) -> Dataset:
     if scale and counts:
         raise InputError("give either --scale or --counts, not both")
     if data == "sample":

@@ -1,7 +1,7 @@
 """The options that name a data set, shared by every command that reads one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import click
 from peer.cli.options import Command
 from peer.errors import InputError
 from peer.imports.tables import scale_in
+from peer.items.domains import FILMS, checked
 
 if TYPE_CHECKING:
     from bootstrap.data.dataset import Dataset
@@ -22,11 +23,13 @@ class DataChoice:
     scale: tuple[float, float] | None = None
     counts: bool = False
     items: Path | None = None
+    domain: str = FILMS
+    ordered: bool = False
 
     def load(self) -> "Dataset":
         from bootstrap.data.load import load  # numpy would slow down --help
 
-        return load(self.data, scale=self.scale, counts=self.counts, items=self.items)
+        return load(**asdict(self))
 
 
 def data_options(
@@ -58,6 +61,19 @@ def data_options(
             type=click.Path(dir_okay=False, path_type=Path),
             help="An item, title table.",
         )
+        @click.option(
+            "--domain",
+            metavar="D",
+            default=FILMS,
+            show_default=True,
+            callback=lambda _, __, word: checked(word),
+            help="What the items are, such as books, music or games.",
+        )
+        @click.option(
+            "--ordered",
+            is_flag=True,
+            help="The table has no times, but each user's rows are in order of time.",
+        )
         @wraps(command)
         def with_choice(
             *args: Any,
@@ -65,11 +81,15 @@ def data_options(
             scale: tuple[float, float] | None,
             counts: bool,
             items: Path | None,
+            domain: str,
+            ordered: bool,
             **others: Any,
         ) -> Any:
-            if data is None and (scale or counts or items):
-                raise click.UsageError("--scale, --counts and --items need --data")
-            choice = None if data is None else DataChoice(data, scale, counts, items)
+            if data is None and (scale or counts or items or ordered):
+                raise click.UsageError("--scale, --counts, --items and --ordered need --data")
+            choice = None
+            if data is not None:
+                choice = DataChoice(data, scale, counts, items, domain, ordered)
             return command(*args, data=choice, **others)
 
         return with_choice

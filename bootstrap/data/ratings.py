@@ -4,6 +4,7 @@ import re
 import struct
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import dropwhile
@@ -13,19 +14,20 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from bootstrap.data.columns import ITEM, USER, VALUE, Layout, layout_of
+from bootstrap.data.columns import ITEM, MISSING, USER, VALUE, Layout, layout_of
 from bootstrap.data.dataset import Dataset
+from bootstrap.data.times import plain_seconds, read_times, time_column
 from peer.errors import InputError
 from peer.imports.tables import Table, number
 from peer.items.described import ItemId
 from peer.limits import MAX_ITEM_LENGTH, MAX_RATING, MAX_RATINGS, MIN_RATING
+from peer.profile import Floats
 
 MAX_LINES = 40_000_000
 LIKED = 3.0  # the fewest stars that vote for an item
 UNRATED = (LIKED + MAX_RATING) / 2
 
 _NOT_A_VALUE = re.compile(r"time|date|year|^ts$|id$|index|^unnamed|(created|updated|rated)at")
-_MISSING = re.compile(r"|NaN|NULL|n/a|#?N/A|#(DIV/0|REF|VALUE)!")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -46,9 +48,10 @@ def read_ratings(
     ]
     if value is not None:
         wanted.append(_Column(value, "d", _count if counts else partial(_stars, scale)))
-    rows, columns, *rated = _parse(table, layout, wanted)
+    times = _parse(table, layout, wanted, time_column(layout, [column.place for column in wanted]))
+    rows, columns, *rated = (column.parsed() for column in wanted)
     values = rated[0] if rated else np.full(len(rows), UNRATED)
-    dataset = Dataset.from_rows(name, list(users), list(items), rows, columns, values)
+    dataset = Dataset.from_rows(name, list(users), list(items), rows, columns, values, (), times)
     sizes = np.diff(dataset.indptr)
     if sizes.max() > MAX_RATINGS:
         raise InputError(
@@ -61,7 +64,7 @@ def read_ratings(
 def checked_id(cell: str, kind: str) -> str:
     """The id as the data set writes it, but for what saving a table does to ids."""
     cell = unicodedata.normalize("NFC", cell.strip())
-    if _MISSING.fullmatch(cell):
+    if MISSING.fullmatch(cell):
         raise ValueError(f"the {kind} is missing")
     if cell.removesuffix(".0").isdecimal():
         cell = cell.removesuffix(".0")
@@ -84,6 +87,8 @@ def _columns(layout: Layout, name: str) -> tuple[int, int, int | None]:
         spare = list(filter(layout.numeric, spare))
         if len(spare) > 1:
             raise InputError(f"{name}: several columns could be the rating; call one 'rating'")
+    elif spare and spare[0] == time_column(layout, [user, item]):
+        del spare[0]
     return user, item, spare[0] if spare else None
 
 
@@ -100,14 +105,23 @@ class _Column(dict[str, bytes]):
         packed = self[cell] = struct.pack(self.kind, self.parse(cell))
         return packed
 
+    def parsed(self) -> NDArray[Any]:
+        return np.frombuffer(self.packed, self.kind)
 
-def _parse(table: Table, layout: Layout, columns: list[_Column]) -> list[NDArray[Any]]:
+
+def _parse(table: Table, layout: Layout, columns: list[_Column], time: int | None) -> Floats | None:
+    """Fills the columns, and returns the times if there is a column of them."""
     first = layout.head[0].line
+    seconds = bytearray()
     try:
         for batch in table.columns(first, layout.width):
             for column in columns:
                 column.packed += b"".join(map(column.__getitem__, batch[column.place]))
+            if time is not None:
+                with suppress(ValueError):  # leaves `seconds` short, so they are read again below
+                    seconds += plain_seconds(batch[time]).tobytes()
     except ValueError:  # quoted, ragged or faulty: start again, row by row
+        seconds.clear()
         for column in columns:
             column.packed.clear()
         for line, cells in dropwhile(lambda row: row.line < first, table.rows()):
@@ -117,7 +131,10 @@ def _parse(table: Table, layout: Layout, columns: list[_Column]) -> list[NDArray
                     column.packed += column[cells[column.place]]
             except ValueError as error:
                 raise InputError(f"{table.name}, line {line}: {error}") from None
-    return [np.frombuffer(column.packed, column.kind) for column in columns]
+    if time is None:
+        return None
+    times = np.frombuffer(seconds)
+    return times if len(times) == len(columns[0].parsed()) else read_times(table, layout, time)
 
 
 def _value(cell: str) -> float:
@@ -150,18 +167,13 @@ def _count(cell: str) -> float:
 
 def _from_counts(counted: Dataset, name: str) -> Dataset:
     """Each user's counts on a log scale, from 3 stars for the least to 5 for the most."""
-    used = counted.values > 0  # never played is no vote
-    if not used.any():
+    counted = counted.without(counted.values == 0)  # never played is no vote
+    if not len(counted.values):
         raise InputError(f"{name}: every count is 0")
-    rows, logs = counted.rows[used], np.log(counted.values[used])
+    rows, logs = counted.rows, np.log(counted.values)
     least, most = np.full(len(counted.users), np.inf), np.full(len(counted.users), -np.inf)
     np.minimum.at(least, rows, logs)
     np.maximum.at(most, rows, logs)
     spans = (most - least)[rows]
     shares = np.divide(logs - least[rows], spans, out=np.full(len(logs), 0.5), where=spans > 0)
-    return replace(
-        counted,
-        indptr=rows.searchsorted(np.arange(len(counted.users) + 1)),
-        columns=counted.columns[used],
-        values=LIKED + shares * (MAX_RATING - LIKED),
-    )
+    return replace(counted, values=LIKED + shares * (MAX_RATING - LIKED))

@@ -1,0 +1,89 @@
+"""Finds and reads a table's column of times."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import dropwhile
+
+import numpy as np
+
+from bootstrap.data.columns import MISSING, Layout
+from peer.errors import InputError
+from peer.imports import dates
+from peer.imports.tables import Table
+from peer.profile import Floats
+
+_TIME = re.compile(r"time|date|^(ts|day|when)$|edat$|edon$")
+_NOT_OF_THE_RATING = re.compile(r"release|publi|birth|regist|join")
+_EARLIEST, _LATEST = 1e8, 1e10  # Unix seconds: 1973 and 2286
+
+
+def time_column(layout: Layout, taken: Collection[int]) -> int | None:
+    """The first column that holds mostly times, and that is called a time if there is a header."""
+    for column in range(layout.width):
+        if column in taken or (layout.headings and not _names_a_time(layout.headings[column])):
+            continue
+        cells = [cell for cell in layout.cells(column) if not _is_blank(cell)]
+        if cells and 2 * sum(map(_is_time, cells)) > len(cells):
+            return column
+        if layout.headings and not cells:  # its times may begin further down
+            return column
+    return None
+
+
+def plain_seconds(cells: list[str]) -> Floats:
+    """The quick way, for cells that are all Unix times or 0. Any other is a ValueError."""
+    seconds = np.array(cells, float)
+    if not ((seconds == 0) | (seconds >= _EARLIEST) & np.isfinite(seconds)).all():
+        raise ValueError("not Unix times")
+    return _in_seconds(seconds)
+
+
+def read_times(table: Table, layout: Layout, column: int) -> Floats:
+    """Each row's Unix time, in whatever spelling, or 0 if it has none."""
+    codes: dict[str, int] = {}
+    distinct: list[tuple[int, str]] = []
+    rows = []
+    for line, cell in _cells(table, layout, column):
+        if cell not in codes:
+            if not _is_blank(cell):
+                distinct.append((line, cell))
+            codes[cell] = 0 if _is_blank(cell) else len(distinct)
+        rows.append(codes[cell])
+    try:
+        times, *others = dates.readings(distinct)
+    except ValueError as error:
+        raise InputError(f"{table.name}, line {error.args[0]}: {error.args[1]}") from None
+    if others:
+        line, cell = next(
+            found for found, a, b in zip(distinct, times, others[0], strict=True) if a != b
+        )
+        raise InputError(f"{table.name}, line {line}: {dates.ambiguity(cell)}")
+    return _in_seconds(np.array([0, *times], float).clip(0))[rows]
+
+
+def _in_seconds(times: Floats) -> Floats:
+    """Unix times may be given in milliseconds, or finer still."""
+    while (finer := times >= _LATEST).any():
+        times[finer] /= 1000
+    return times
+
+
+def _cells(table: Table, layout: Layout, column: int) -> Iterator[tuple[int, str]]:
+    for line, cells in dropwhile(lambda row: row.line < layout.head[0].line, table.rows()):
+        yield line, cells[column] if column < len(cells) else ""
+
+
+def _names_a_time(heading: str) -> bool:
+    return bool(_TIME.search(heading)) and not _NOT_OF_THE_RATING.search(heading)
+
+
+def _is_blank(cell: str) -> bool:
+    return cell in ("0", "0.0", "NaT") or bool(MISSING.fullmatch(cell))
+
+
+def _is_time(cell: str) -> bool:
+    try:
+        dates.readings([(0, cell)])
+    except ValueError:
+        return False
+    return True
