@@ -7,6 +7,7 @@ from peer import limits
 from peer.errors import InputError
 from peer.items import titles
 from peer.items.described import Described
+from peer.items.domains import BOOKS, FILMS, prefix
 
 _TITLE = "title:"
 _FILM_KINDS = ("imdb:", "tmdb:", "letterboxd:")
@@ -14,6 +15,7 @@ _BOOK_KINDS = ("book:", "goodreads:", "isbn:")
 # These name an edition or a page, of which one work can have several.
 _EDITION_KINDS = ("goodreads", "isbn", "letterboxd")
 _IMDB_ID = re.compile(r"tt\d{7,10}")
+_SERIES_SUFFIX = re.compile(r" \([^()]*#[^()]*\)$")  # `Dune (Dune, #1)`
 KINDS = (_TITLE, *_FILM_KINDS, *_BOOK_KINDS)
 
 
@@ -45,6 +47,11 @@ def implied(item: str) -> Described:
 
 def is_book(aliases: Iterable[str]) -> bool:
     return any(alias.startswith(_BOOK_KINDS) for alias in aliases)
+
+
+def domain_in(aliases: Iterable[str]) -> str:
+    """The domain of an item from the first release, which told books by their aliases."""
+    return BOOKS if is_book(aliases) else FILMS
 
 
 def is_film(aliases: Iterable[str]) -> bool:
@@ -90,21 +97,49 @@ def joined(*groups: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(every, key=lambda alias: not is_id(alias))[: limits.MAX_ALIASES])
 
 
+def work_alias(title: str, creator: str, domain: str) -> str:
+    """Title and creator name a work, whatever its edition: `book:emma:janeausten`."""
+    name = next(iter(titles.parse(_SERIES_SUFFIX.sub("", title)).names), "")
+    kind = "book" if domain == BOOKS else "work"
+    return f"{kind}:{titles.key(name)}:{titles.key(creator)[:40]}"
+
+
 def aliases_of(known: Described) -> tuple[str, ...]:
-    """Its aliases with those that its id and title give. A book is not known by its title alone."""
+    """Its aliases with those that its id and title give."""
     aliases = joined(known.aliases, own) if (own := as_alias(known.item)) else known.aliases
-    return aliases if is_book(aliases) else joined(aliases, title_aliases(known.title))
+    if domain_in(aliases) == BOOKS and "book" not in ids_of(aliases):
+        return aliases  # many books share a title, and no author would tell this one from them
+    return joined(aliases, title_aliases(known.title))
 
 
-def describe(title: str, aliases: Iterable[str] = ()) -> Described:
-    """An item outside the catalog, whose id is its best alias."""
-    title = " ".join(title.split())
+def id_from(alias: str, domain: str) -> str:
+    """An id that no other domain's item has. TMDB, for one, numbers films and series apart."""
+    unique = alias.startswith("imdb:") or (domain == BOOKS and alias.startswith(_BOOK_KINDS))
+    return alias if unique else (prefix(domain) + alias)[: limits.MAX_ITEM_LENGTH]
+
+
+def describe(
+    title: str,
+    aliases: Iterable[str] = (),
+    *,
+    domain: str = FILMS,
+    genres: Iterable[str] = (),
+    creator: str = "",
+) -> Described:
+    """An item outside the catalog, whose id is made of its best alias."""
+    title, creator = " ".join(title.split()), " ".join(creator.split())[: limits.MAX_TITLE_LENGTH]
     if len(title) > limits.MAX_TITLE_LENGTH:
         raise InputError(f"a title may have at most {limits.MAX_TITLE_LENGTH} characters")
-    every = aliases_of(Described("", title, joined(aliases)))
+    work = [work_alias(title, creator, domain)] if title and creator and domain != FILMS else []
+    every = aliases_of(Described("", title, joined(aliases, work)))
     if not every:
         raise InputError("an item needs a title or an id")
-    return Described(every[0], title, every)
+    return Described(id_from(every[0], domain), title, every, _tidy(genres), creator)
+
+
+def _tidy(genres: Iterable[str]) -> tuple[str, ...]:
+    names = (" ".join(genre.split())[: limits.MAX_GENRE_LENGTH] for genre in genres)
+    return tuple(dict.fromkeys(n for n in names if n and n.isprintable()))[: limits.MAX_GENRES]
 
 
 def near(year: int | None, other: int | None, within: int = 1) -> bool:

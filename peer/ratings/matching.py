@@ -15,7 +15,7 @@ from peer.profile import key_of
 from peer.ratings.marks import Changes, Mark, seen
 
 _BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
-_STRENGTH = {"seen": 0, "not-interested": 1, "rated": 2}
+_STRENGTH = {"want": 0, "seen": 1, "not-interested": 2, "rated": 3}
 
 
 def named(
