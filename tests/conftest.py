@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.browser import browser  # noqa: F401 (a fixture)
+from tests.disks import small_disk  # noqa: F401 (a fixture)
 from tests.embedded import embedded  # noqa: F401 (a fixture)
 from tests.peers import Peer
 

@@ -8,7 +8,6 @@ import resource
 import shutil
 import signal
 import sqlite3
-import subprocess
 import time
 from contextlib import closing, suppress
 from random import Random
@@ -19,6 +18,7 @@ from peer.errors import StorageError
 from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.service.schema import RatingsPatch
+from tests.disks import fill
 from tests.peers import swarmix, wait_for
 
 ANYWHERE = Options(listen="127.0.0.1:0", api="127.0.0.1:0")
@@ -86,23 +86,6 @@ def test_a_kill_during_the_very_first_start_leaves_a_folder_that_starts(life, tm
         assert life(tmp_path / str(attempt), 3, 0)[1] >= 1
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder]
-    if os.geteuid() or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("needs root on Linux, to mount a small file system")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def fill(disk):
-    with suppress(OSError), (disk / "ballast").open("ab", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(4096))
-
-
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_full_disk_refuses_writes_clearly_and_loses_nothing(small_disk, peers, stop):
     peer = peers()
@@ -165,7 +148,7 @@ DAMAGE = {
     "table": (lambda db: execute(db, "DROP TABLE marks"), "is damaged"),
     "key": (lambda db: execute(db, "DELETE FROM facts WHERE name = 'secret'"), "is damaged"),
     "foreign": (lambda db: execute(db, "PRAGMA application_id = 1"), "not a Swarmix database"),
-    "newer": (lambda db: execute(db, "PRAGMA user_version = 2"), "Upgrade"),
+    "newer": (lambda db: execute(db, "PRAGMA user_version = 99"), "Upgrade"),
 }
 
 

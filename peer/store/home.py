@@ -26,6 +26,7 @@ class Home:
             folder = platformdirs.user_data_dir("swarmix")
         self.folder = Path(folder).expanduser().absolute()
         self.database = self.folder / "swarmix.db"
+        self.log = self.folder / "swarmix.db-wal"
         self.token_file = self.folder / "token"
         self._note = self.folder / "running.json"
 

@@ -49,7 +49,7 @@ class Store:
             connection.executescript(_SCHEMA)
             put_facts(connection, first_facts)
 
-        self.database = Database(home, fill)
+        self.database = Database(home, fill, {})
         self._db = self.database.connection
         self._rows: dict[bytes, EntryRow] = {}
 
