@@ -170,9 +170,9 @@ def test_movielens_editions_as_zip_and_as_folder(tmp_path, edition):
     for path in archive, tmp_path / "ml":
         data = load(str(path))
         assert (data.name, everything(data)) == ("ml", RATINGS)
-        assert data.described == [
-            Described("1", "Amélie, The (2001)", ("imdb:tt0211915", "tmdb:194") if linked else ()),
-            Described("7", "Up (2009)", ("imdb:tt1049413",) if linked else ()),
+        assert [known[:3] for known in data.described] == [
+            ("1", "Amélie, The (2001)", ("imdb:tt0211915", "tmdb:194") if linked else ()),
+            ("7", "Up (2009)", ("imdb:tt1049413",) if linked else ()),
         ]
 
 
@@ -291,8 +291,12 @@ def test_options_do_not_import_numpy():
         ("ml-latest-small", (610, 9724, 100_836, 9742)),
         ("hetrec2011-lastfm-2k", (1892, 17_632, 92_834, 17_632)),
         ("amazon-beauty", (22_363, 12_101, 198_502, 0)),
+        ("movietweetings-100k", (16_554, 10_506, 100_000, 10_506)),
+        ("book-crossing", (1295, 14_684, 62_656, 17_357)),  # one rating twice; 27 broken titles
+        ("steam", (11_350, 3600, 70_477, 5155)),
     ],
 )
 def test_public_data_sets(real_data, name, sizes):
-    data = load(str(real_data / name), counts="lastfm" in name)
+    scale = {"movietweetings-100k": (0, 10), "book-crossing": (1, 10)}.get(name)
+    data = load(str(real_data / name), scale=scale, counts="lastfm" in name or name == "steam")
     assert tuple(map(len, (data.users, data.items, data.values, data.described))) == sizes

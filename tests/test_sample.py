@@ -15,12 +15,15 @@ def test_the_sample_says_that_it_is_generated_and_is_well_formed():
     assert "The Matrix (1999)" in titles
     assert all(re.fullmatch(r".+ \((19|20)\d\d\)", title) for title in titles)
     assert set(np.diff(data.indptr)) <= set(range(25, 91))
+    assert all(known.genres for known in data.described)
+    assert 300 < len(set(data.days)) <= 365
     assert set(data.values * 2) <= set(range(1, 11))
 
 
 def test_the_first_raters_do_not_depend_on_how_many_follow():
     few, many = sample(10), sample(50)
     assert [few.ratings(user) for user in range(10)] == [many.ratings(user) for user in range(10)]
+    assert list(few.history(9).items()) == list(many.history(9).items())
 
 
 def test_two_dozen_raters_already_form_neighbourhoods():

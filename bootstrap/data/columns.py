@@ -19,8 +19,14 @@ def _ids(nouns: str) -> list[str]:
 
 
 USER = [*_ids("user customer reviewer member visitor person rater reader"), "uid"]
-_THING = _ids("item movie film product book track song artist game anime business article")
-TITLE = ["title", "movietitle", "booktitle", "name", *(n for n in _THING if n.endswith("name"))]
+_NOUNS = "item movie film product book track song album artist game anime business article"
+_THING = _ids(_NOUNS)
+TITLE = [
+    "title",
+    *(noun + "title" for noun in _NOUNS.split()),
+    "name",
+    *(noun + "name" for noun in _NOUNS.split()),
+]
 ITEM = [*_THING, "iid", "asin", "isbn", "sku", "title"]
 VALUE = [
     *("rating", "ratings", "userrating", "bookrating", "stars", "score", "overall", "value"),
@@ -61,9 +67,13 @@ class Layout(NamedTuple):
             raise InputError(f"{file} needs the columns {' and '.join(wanted)}")
         return [spare.pop(0) if column is None else column for column in found] + spare
 
+    def overflows(self, cells: list[str]) -> bool:
+        """A cell too many means that others may have shifted."""
+        return bool("".join(cells[self.width :]).strip())
+
     def fitted(self, cells: list[str]) -> list[str]:
-        """The row at the table's width. A cell too many means that others may have shifted."""
-        if "".join(cells[self.width :]).strip():
+        """The row at the table's width."""
+        if self.overflows(cells):
             raise ValueError(
                 f"{len(cells)} cells where {self.width} are expected: "
                 "put quotes around a cell that holds the separator"

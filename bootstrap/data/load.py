@@ -2,15 +2,16 @@
 
 import zipfile
 import zlib
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bootstrap.data.columns import ITEM, USER, layout_of
+from bootstrap.data.columns import ITEM, USER, Layout, layout_of
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.ratings import read_ratings
 from bootstrap.data.sample import sample
-from bootstrap.data.titles import read_titles
+from bootstrap.data.titles import may_be_titles, read_titles
 from peer.errors import InputError
 from peer.imports.tables import Table
 from peer.items.domains import FILMS, checked
@@ -39,7 +40,7 @@ def load(
     ordered: bool = False,
 ) -> Dataset:
     """DATA is "sample", a MovieLens name, a folder, a zip or a table: see docs/data.md."""
-    dataset = _load(data, scale, counts, items).in_domain(checked(domain))
+    dataset = _load(data, scale, counts, items, checked(domain)).in_domain(domain)
     longest = max([*dataset.items, *(known.item for known in dataset.described)], key=len)
     if len(longest) > MAX_ITEM_LENGTH:
         raise InputError(
@@ -50,7 +51,7 @@ def load(
 
 
 def _load(
-    data: str, scale: tuple[float, float] | None, counts: bool, items: Path | None
+    data: str, scale: tuple[float, float] | None, counts: bool, items: Path | None, domain: str
 ) -> Dataset:
     if scale and counts:
         raise InputError("give either --scale or --counts, not both")
@@ -59,10 +60,10 @@ def _load(
             raise InputError("--scale, --counts and --items do not apply to the built-in sample")
         return sample()
     try:
-        dataset = _read(_locate(data), scale, counts, titled=items is None)
+        dataset = _read(_locate(data), scale, counts, domain, titled=items is None)
         if items is None:
             return dataset
-        described = read_titles(_table(items))
+        described = read_titles(_table(items), domain=domain)
     except OSError as error:
         raise InputError(f"cannot read {error.filename or data}: {error.strerror}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -82,7 +83,9 @@ def _locate(data: str) -> Path:
     raise InputError(f"{data!r} is not a file, a folder or one of: sample, {', '.join(MOVIELENS)}")
 
 
-def _read(path: Path, scale: tuple[float, float] | None, counts: bool, titled: bool) -> Dataset:
+def _read(
+    path: Path, scale: tuple[float, float] | None, counts: bool, domain: str, titled: bool
+) -> Dataset:
     name = path.resolve().name
     with ExitStack() as stack:
         if path.is_dir():
@@ -94,10 +97,13 @@ def _read(path: Path, scale: tuple[float, float] | None, counts: bool, titled: b
             return read_ratings(_table(path), name, scale, counts)
         titles, links = _named(files, *_TITLES), _named(files, "links")
         others = [file for file in files if file is not titles and file is not links]
-        dataset = read_ratings(_table(_ratings_among(others, path)), name, scale, counts)
+        ratings = _ratings_among(others, path)
+        dataset = read_ratings(_table(ratings), name, scale, counts)
+        if titled and titles is None:
+            titles = _titles_among([file for file in others if file is not ratings])
         if titles is None or not titled:
             return dataset
-        described = read_titles(_table(titles), None if links is None else _table(links))
+        described = read_titles(_table(titles), None if links is None else _table(links), domain)
         return replace(dataset, described=described)
 
 
@@ -126,18 +132,28 @@ def _ratings_among(files: list[File], folder: Path) -> File:
         raise InputError(f"{folder} holds no table of ratings: give --data the file itself")
     if (usual := _named(files, "u.data", "ratings")) is not None:
         return usual
-    plausible = files if len(files) == 1 else list(filter(_may_be_ratings, files))
+    plausible = files if len(files) == 1 else _those_that(_may_be_ratings, files)
     if len(plausible) != 1:
         names = ", ".join(file.name for file in (plausible or files)[:10])
         raise InputError(f"{folder} holds several tables ({names}): give --data the one to read")
     return plausible[0]
 
 
-def _may_be_ratings(file: File) -> bool:
-    try:
-        layout = layout_of(_table(file))
-    except InputError:
-        return False
+def _titles_among(files: list[File]) -> File | None:
+    plausible = _those_that(may_be_titles, files)
+    return plausible[0] if len(plausible) == 1 else None
+
+
+def _those_that(fit: Callable[[Layout], bool], files: list[File]) -> list[File]:
+    found = []
+    for file in files:
+        with suppress(InputError):  # it is no table
+            if fit(layout_of(_table(file))):
+                found.append(file)
+    return found
+
+
+def _may_be_ratings(layout: Layout) -> bool:
     if layout.headings:
         return layout.find(USER) is not None and layout.find(ITEM) is not None
     return any(map(layout.numeric, range(1, layout.width)))

@@ -1,10 +1,12 @@
 """The built-in sample: real films, and generated raters who each favour a few tastes."""
 
+from collections.abc import Collection
+from datetime import UTC, datetime
 from importlib.resources import files
 
 import numpy as np
 
-from bootstrap.data.dataset import Dataset
+from bootstrap.data.dataset import DAY, Dataset
 from peer.imports.tables import read_rows
 from peer.items.described import Described
 from peer.limits import MAX_RATING, MIN_RATING
@@ -24,6 +26,8 @@ TASTES = [taste for circle in CIRCLES for taste in circle]
 
 _SEED = 2006
 _FEWEST, _MOST = 25, 90
+_START, _DAYS = datetime(2024, 1, 1, tzinfo=UTC).timestamp(), 365
+_GENRES = {"scifi": "Sci-Fi", "anime": "Animation"}  # the others are named as their tastes
 
 
 def sample(raters: int = RATERS) -> Dataset:
@@ -37,7 +41,21 @@ def sample(raters: int = RATERS) -> Dataset:
         str(rater + 1): {items[film]: stars for film, stars in _rate(rater, appeal, fame).items()}
         for rater in range(raters)
     }
-    return Dataset.from_ratings(NAME, ratings, map(Described, items, titles))
+    talked_of = dict(zip(items, np.random.default_rng(_SEED).random(len(items)), strict=True))
+    times = {rater: _when(int(rater), own, talked_of) for rater, own in ratings.items()}
+    described = [
+        Described(item, title, genres=tuple(_GENRES.get(t) or t.title() for t in own.split()))
+        for item, title, own in zip(items, titles, tastes, strict=True)
+    ]
+    return Dataset.from_ratings(NAME, ratings, described, times)
+
+
+def _when(rater: int, films: Collection[str], talked_of: dict[str, float]) -> dict[str, float]:
+    """Most films are watched within weeks of when they are talked of, and the rest at any time."""
+    rng, count = np.random.default_rng([_SEED, rater, 1]), len(films)
+    timely = np.array([talked_of[film] for film in films]) + rng.exponential(14 / _DAYS, count)
+    shares = np.where(rng.random(count) < 0.7, timely % 1, rng.random(count))  # of the year
+    return dict(zip(films, np.floor(_START + shares * _DAYS * DAY).tolist(), strict=True))
 
 
 def _appeal(tastes: list[str]) -> Floats:
