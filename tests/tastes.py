@@ -35,8 +35,8 @@ def profile(ratings):
     return Profile.of({str(item): value for item, value in ratings.items()})
 
 
-def evidence(own, *neighbors, seen=None):
+def evidence(own, *neighbors, seen=None, **more):
     """Neighbours are (ratings, similarity) pairs."""
     taste = profile(own | (seen or {}))
     cache = [Neighbor(str(n), profile(r), weight) for n, (r, weight) in enumerate(neighbors)]
-    return Evidence(profile(own), taste, taste.keys, cache)
+    return Evidence(profile(own), taste, taste.keys, cache, **more)

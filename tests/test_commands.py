@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from peer.cli.options import METHODS
-from peer.recommend import methods
 from tests.peers import ENV, SWARMIX, swarmix, wait_for
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -82,10 +80,6 @@ def test_a_person_is_asked_about_a_bare_number_and_a_script_is_told_what_it_repl
     assert asked.returncode == 1 and b"3 is the id of Dune (1984), now 1" in shown
     assert films.command("rate", "3", "5").stdout == "Dune (1984): 5 (was 1)\n"
     assert "Reloaded" in films.command("rate", "2", "4", "--id").stdout
-
-
-def test_the_commands_offer_every_method():
-    assert tuple(methods.METHODS) == METHODS
 
 
 def test_an_ambiguous_import_hides_both_candidates_until_it_is_settled(films, peers, tmp_path):

@@ -14,7 +14,8 @@ from bootstrap.frac.summary import summarise
 from peer.errors import InputError, RefusedError
 from peer.items.described import Described
 from peer.profile import EMPTY, key_of
-from peer.recommend.communities import TASTE, Communities, community
+from peer.recommend.communities import TASTE, Communities
+from peer.recommend.community import community
 from peer.recommend.evidence import top
 from peer.recommend.prediction import Predictor
 from peer.recommend.ridge import ridge
@@ -28,7 +29,7 @@ ratings = st.dictionaries(st.sampled_from("123456abc"), st.sampled_from([0.5, 3.
 
 
 def best(given, n=10):
-    return [key for key, _ in top(community(given, BUILT), given.excluded, n, str)]
+    return [key for key, _ in top(community(replace(given, communities=BUILT)), given.excluded, n, str)]
 
 
 @given(st.lists(ratings, max_size=45), st.sampled_from(["mean", "correlation"]), st.booleans())
@@ -107,9 +108,9 @@ def test_damaged_bytes_are_refused_or_harmless(place, damage):
         decoded = Communities.decode(ENCODED[:place] + damage + ENCODED[place + 1 :])
     except RefusedError:
         return
-    owner = evidence(stars(genre(0)[:5]))
-    assert np.isfinite(ridge(owner, decoded).scores).all()
-    assert np.isfinite(Predictor(owner, decoded).predict(decoded.keys)).all()
+    owner = evidence(stars(genre(0)[:5]), communities=decoded)
+    assert np.isfinite(ridge(owner).scores).all()
+    assert np.isfinite(Predictor(owner).predict(decoded.keys)).all()
 
 
 def test_too_many_communities_is_the_users_error():

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -14,7 +16,7 @@ OWN = stars(genre(0)[:12]) | stars(genre(1)[:6], 2.0)
 
 
 def predict(given, communities, *items):
-    return Predictor(given, communities).predict(np.array(items))
+    return Predictor(replace(given, communities=communities)).predict(np.array(items))
 
 
 def test_the_community_alone_predicts_the_owners_side_of_a_divided_opinion():
@@ -39,7 +41,7 @@ def test_an_owner_with_no_ratings_gets_the_general_opinion():
 @pytest.mark.parametrize("value", [5.0, 0.5])
 def test_predictions_are_clamped_to_the_scale(value):
     given = evidence(stars(range(30, 120), value))
-    predicted = Predictor(given, BUILT).predict(BUILT.keys)
+    predicted = Predictor(replace(given, communities=BUILT)).predict(BUILT.keys)
     assert predicted.min() >= 0.5
     assert predicted.max() <= 5
     assert value in predicted

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ either = pytest.mark.parametrize("communities", [None, BUILT], ids=["alone", "wi
 
 
 def best(given, communities, n=10):
-    return [key for key, _ in top(ridge(given, communities), given.excluded, n, str)]
+    return [key for key, _ in top(ridge(replace(given, communities=communities)), given.excluded, n, str)]
 
 
 def test_the_solver_agrees_with_the_formula():

@@ -9,7 +9,8 @@ import click
 from bootstrap.cli.lab_options import trial_options
 from bootstrap.data.options import DataChoice, data_options
 from peer import limits
-from peer.cli.options import METHODS, protocol_options
+from peer.recommend.methods import METHODS
+from peer.cli.options import protocol_options
 from peer.cli.output import emit_json, json_option, say, table
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from peer.gossip.settings import Settings
 from peer.profile import Floats, key_of
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
-from peer.recommend.methods import METHODS, Method
+from peer.recommend.methods import Method, recommender
 
 TOP_N = 10
 
@@ -65,10 +65,10 @@ class Central:
             owed, nearest = self._truth(user, self.table.row(self.profiles[user]), among)
         return min(len(nearest.intersection(voters)) / owed, 1.0) if owed else np.nan
 
-    def evidence(self, user: int, held: Iterable[tuple[int, float]]) -> Evidence:
+    def evidence(self, user: int, held: Iterable[tuple[int, float]], communities: Communities | None = None) -> Evidence:
         own, settings = self.profiles[user], self.settings
         neighbors = [Neighbor(str(other), self.profiles[other], score) for other, score in held]
-        return Evidence(own, own, own.keys, neighbors, settings.neighbors, settings.liked)
+        return Evidence(own, own, own.keys, neighbors, settings.neighbors, settings.liked, communities)
 
     def is_hit(self, user: int, items: Iterable[str]) -> bool:
         hidden = self.hidden[user]
@@ -86,7 +86,7 @@ class Central:
         communities: Communities | None = None,
     ) -> bool:
         """Whether a user who holds these neighbours is recommended their hidden item."""
-        return self._hits(user, METHODS[method](self.evidence(user, held), communities))
+        return self._hits(user, recommender(method).score(self.evidence(user, held, communities)))
 
     def hit_rate(
         self, method: Method = "most-frequent", communities: Communities | None = None

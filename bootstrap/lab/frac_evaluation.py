@@ -126,7 +126,7 @@ def _on_peers(train: Dataset, users: Indices, items: Indices) -> tuple[Floats, F
         # Where a peer has no answer, it is scored on its owner's mean, as the baselines are.
         guess = float(own.values.mean() if len(own) else train.values.mean())
         for stars, neighbors in (alone, []), (helped, cache):
-            predictor = Predictor(Evidence(own, own, own.keys, neighbors), communities)
+            predictor = Predictor(Evidence(own, own, own.keys, neighbors, communities=communities))
             stars[asked] = np.nan_to_num(predictor.predict(keys[asked]), nan=guess)
     return alone, helped
 

@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from peer.cli.client import Client, with_client
-from peer.cli.options import METHODS
+from peer.recommend.methods import METHODS
 from peer.cli.output import emit_json, json_option, say, table
 
 

@@ -8,7 +8,6 @@ import click
 
 Command = Callable[..., Any]
 
-METHODS = ("most-frequent", "ridge", "community")  # the recommenders themselves would load numpy
 
 
 def option(name: str, **settings: Any) -> Callable[[Command], Command]:

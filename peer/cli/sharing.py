@@ -3,7 +3,7 @@
 import click
 
 from peer.cli.client import Client, with_client
-from peer.cli.options import METHODS
+from peer.recommend.methods import METHODS
 from peer.cli.output import emit_json, json_option, say, table
 
 

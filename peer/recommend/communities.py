@@ -1,4 +1,4 @@
-"""The typical profiles that an edition holds, and recommendations from them alone."""
+"""The typical profiles that an edition holds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import Annotated, Any, NamedTuple, Self
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from peer import limits
 from peer.errors import RefusedError
 from peer.items.described import Described
 from peer.profile import Floats, Keys, Profile, key_of, locate
-from peer.recommend.evidence import Evidence, Scores
 from peer.recommend.least_squares import Cells, Rows
 
 MIN_MEMBERS = 5
@@ -150,6 +150,7 @@ class Communities:
         index = int((shared / np.sqrt(squares + 1e-9)).argmax())
         return Community(index, int(tree.sizes[leaves[index]])) if shared[index] else None
 
+    @cached_property
     def rows(self) -> Rows:
         """The axes, a row for each community, and one for all that only inner nodes publish."""
         tree = self.trees[TASTE]
@@ -171,13 +172,6 @@ class Communities:
         )
 
 
-def community(evidence: Evidence, communities: Communities) -> Scores:
-    """What the communities like the owner have. With no ratings, what most people have."""
-    rows = communities.rows()
-    scores = rows.blend(rows.fit(own_row(evidence.taste, communities.keys)))
-    return approved(communities.keys, scores, communities.items.approval / 100)
-
-
 def worth(stars: Floats) -> Floats:
     """Having an item says more of a taste than its rating does, which only tilts it."""
     return 1 + 0.1 * (stars - 3.5)
@@ -188,12 +182,6 @@ def own_row(taste: Profile, keys: Keys) -> Floats:
     row = np.zeros(len(keys))
     row[found] = worth(taste.values[places[found]])
     return row
-
-
-def approved(keys: Keys, scores: Floats, approval: Floats) -> Scores:
-    """An item that under half of its raters liked loses score in proportion, down to no case."""
-    scores = scores * np.minimum(2 * approval, 1)
-    return Scores(keys[scores > 0], scores[scores > 0])
 
 
 def _arrays(parts: tuple[bytes, ...], types: tuple[str, ...]) -> list[NDArray[Any]]:

@@ -1,20 +1,25 @@
-"""What every recommender is given, and how its scores become a list."""
+"""The contract of a recommender: what it is given, what it answers, and how that is ranked."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from propcache import cached_property
 
-from peer.profile import Floats, Keys, Profile, locate
+from peer.profile import EMPTY, Floats, Keys, Profile, locate
+from peer.recommend.communities import Communities
 
 LIKED = 3.0
+MAX_NEIGHBORS = 100  # in full weights; those further down add little, and ridge is cubic in them
 
 
 class Neighbor(NamedTuple):
     id: str
     profile: Profile
     similarity: float
+    name: str = ""
+    weight: float = 1.0  # the owner's trust: counts as so many people
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,51 @@ class Evidence:
     own: Profile  # every rating of the owner's, private ones too
     taste: Profile  # `own`, and the items that are only seen, at a mild rating
     excluded: Keys  # ascending; never recommended
-    neighbors: Sequence[Neighbor]  # the whole cache, best first
-    voters: int = 20  # how many of the neighbours vote
+    neighbors: Sequence[Neighbor]  # the whole cache, most similar first
+    seats: int = 20  # how many of the neighbours vote
     liked: float = LIKED  # the least rating that counts as a vote
+    communities: Communities | None = None  # the edition's
+    today: int = 2**31 - 1  # in days from 1970
+
+    @cached_property
+    def voters(self) -> list[Neighbor]:
+        """The nearest neighbours, as the paper means them."""
+        return self._seated(self.seats)
+
+    @cached_property
+    def counted(self) -> list[Neighbor]:
+        """The neighbours of a method that draws on more than the voters."""
+        return self._seated(MAX_NEIGHBORS)
+
+    def _seated(self, seats: int) -> list[Neighbor]:
+        """The first neighbours who fill so many seats, and all who are trusted above the usual.
+
+        One of less than full weight takes only that share of a seat, and never takes it from one
+        of full weight. An opposite taste, or a weight of 0, has no say.
+        """
+        seated = []
+        full, shares = 0, 0.0
+        for neighbor in self.neighbors:
+            if neighbor.similarity < 0 or neighbor.weight <= 0:
+                continue
+            if neighbor.weight >= 1:
+                if full < seats or neighbor.weight > 1:
+                    seated.append(neighbor)
+                full += 1
+            elif full + shares < seats:
+                seated.append(neighbor)
+                shares += neighbor.weight
+        return seated
+
+
+class Credit(NamedTuple):
+    """What put an item in the list."""
+
+    people: Sequence[Neighbor] = ()  # who liked it and added to its score, the most first
+    edition: float = 0.0  # the share of its score that came from the edition
+    day: int = 0  # if it counted that they rated it lately: the newest of their days
+    after: int | None = None  # if it counted that they had it near an item of the owner's: its key
+    followed: bool = True  # whether they had it later than that item, not earlier
 
 
 class Scores(NamedTuple):
@@ -33,13 +80,38 @@ class Scores(NamedTuple):
     keys: Keys
     scores: Floats
     tie_breaks: Floats | None = None
+    credit: Callable[[int], Credit] = lambda key: Credit()
+
+
+NO_SCORES = Scores(EMPTY.keys, EMPTY.values)
+
+
+def nothing_new(evidence: Evidence) -> str:
+    if not evidence.neighbors:
+        return (
+            "No neighbour's ratings have arrived yet. Invite a friend with `swarmix invite`,"
+            " or see `swarmix status`."
+        )
+    if not evidence.counted:
+        return "None of your neighbours has a say: their taste is opposite, or their trust is 0."
+    return "You already know everything that the people near your taste liked."
+
+
+class Recommender(NamedTuple):
+    """A method. tests/test_methods.py holds each to what all have in common."""
+
+    score: Callable[[Evidence], Scores]
+    reads: Callable[[Evidence], Sequence[Neighbor]]  # no other neighbour changes its answer
+    uses_edition: bool = True
+    quick: bool = False  # whether it takes less time than handing it to a thread would
+    why_empty: Callable[[Evidence], str] = nothing_new
 
 
 def top(
     scored: Scores, excluded: Keys, n: int, item_of: Callable[[int], str]
 ) -> list[tuple[int, float]]:
     """The n best (key, score) pairs: by score, then by tie-break, then by item id as text."""
-    keys, scores, ties = scored
+    keys, scores, ties, _ = scored
     places = np.flatnonzero(~locate(excluded, keys)[1])
     if len(places) > n:
         places = places[scores[places] >= np.partition(scores[places], -n)[-n]]

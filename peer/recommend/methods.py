@@ -1,29 +1,29 @@
-"""The recommenders by name, and which one answers when the owner names none."""
+"""The recommenders by name. Importing this loads none of them, so commands start quickly."""
 
-from collections.abc import Callable
-from typing import Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, get_args
 
-from peer.profile import EMPTY
-from peer.recommend.communities import Communities, community
-from peer.recommend.evidence import Evidence, Scores
-from peer.recommend.most_frequent import most_frequent
-from peer.recommend.ridge import ridge
+if TYPE_CHECKING:
+    from peer.recommend.evidence import Recommender
 
+# To add a method, name it here, and define RECOMMENDER in a module of that name beside this one.
 Method = Literal["most-frequent", "ridge", "community"]
 
-_NOTHING = Scores(EMPTY.keys, EMPTY.values)
-
-METHODS: dict[Method, Callable[[Evidence, Communities | None], Scores]] = {
-    "most-frequent": lambda evidence, _: most_frequent(evidence),
-    "ridge": ridge,
-    "community": lambda evidence, known: community(evidence, known) if known else _NOTHING,
-}
+METHODS: tuple[Method, ...] = get_args(Method)
 
 
-def usual_method(evidence: Evidence, communities: Communities | None) -> Method:
-    """A handful of voters do worse than a popularity list, so communities fill in for the rest."""
-    if communities is None:
+def recommender(method: Method) -> "Recommender":
+    found: Recommender = import_module(f"{__package__}.{method.replace('-', '_')}").RECOMMENDER
+    return found
+
+
+def usual_method(*, edition: bool, ratings: bool, all_voters: bool) -> Method:
+    """What answers a request that names no method, for an owner with no preference.
+
+    A handful of voters do worse than a popularity list, so an edition fills in for the rest.
+    """
+    if not edition:
         return "most-frequent"
-    if not len(evidence.taste):
+    if not ratings:
         return "community"
-    return "ridge" if len(evidence.neighbors) < evidence.voters else "most-frequent"
+    return "most-frequent" if all_voters else "ridge"

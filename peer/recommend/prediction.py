@@ -10,7 +10,6 @@ from peer.recommend.evidence import Evidence
 
 Indices = NDArray[np.intp]
 
-MAX_NEIGHBORS = 100
 # Each estimate is taken as if there were this much more evidence for no effect.
 BIAS_SHRINKAGE = 3.0
 CENTRE_SHRINKAGE = 20.0
@@ -24,15 +23,17 @@ GOODWILL = 0.03  # the weight of a neighbour whose ratings do not correlate yet
 class Predictor:
     """Does all the work when it is made, so that `predict` only looks up."""
 
-    def __init__(self, evidence: Evidence, communities: Communities | None) -> None:
-        own = evidence.own
-        stack = Stack([neighbor.profile for neighbor in evidence.neighbors[:MAX_NEIGHBORS]])
+    def __init__(self, evidence: Evidence) -> None:
+        own, communities = evidence.own, evidence.communities
+        stack = Stack([neighbor.profile for neighbor in evidence.counted])
+        trust = np.array([neighbor.weight for neighbor in evidence.counted])
         published = communities.keys if communities else EMPTY.keys
         keys, places = np.unique(np.concatenate([published, stack.keys]), return_inverse=True)
         known, columns = np.split(places, [len(published)])
         stars = stack.steps / STEPS_PER_STAR
-        mean = communities.mean if communities else float(stars.sum() / max(len(stars), 1))
-        typical = mean + shrunk_means(columns, stars - mean, len(keys))
+        counts = trust[stack.rows]
+        mean = communities.mean if communities else float(stars @ counts / (counts.sum() or 1))
+        typical = mean + shrunk_means(columns, stars - mean, len(keys), counts)
         if communities:
             typical[known] = _typical_user(own, communities)
 
@@ -41,7 +42,7 @@ class Predictor:
         values = _equation_3(typical, mine, ratings)
         errors = np.full(len(keys), np.nan)
         errors[mine] = ratings - values[mine]
-        values += _from_neighbors(stack, columns, stars - typical[columns], errors)
+        values += _from_neighbors(stack, trust, columns, stars - typical[columns], errors)
         self._tables = (
             (own.keys, own.values),  # stands only where nobody else knows the item
             (keys, values.clip(limits.MIN_RATING, limits.MAX_RATING)),
@@ -56,9 +57,9 @@ class Predictor:
         return predicted
 
 
-def shrunk_means(groups: Indices, values: Floats, count: int) -> Floats:
-    sizes = np.bincount(groups, minlength=count)
-    return np.bincount(groups, values, count) / (sizes + BIAS_SHRINKAGE)
+def shrunk_means(groups: Indices, values: Floats, count: int, weights: Floats | None = None) -> Floats:
+    sums = np.bincount(groups, values if weights is None else values * weights, count)
+    return sums / (np.bincount(groups, weights, count) + BIAS_SHRINKAGE)
 
 
 def _equation_3(typical: Floats, mine: Indices, ratings: Floats) -> Floats:
@@ -100,7 +101,7 @@ def _centres(tree: Tree, items: int) -> NDArray[np.float32]:
     return np.asarray(centres)
 
 
-def _from_neighbors(stack: Stack, columns: Indices, residuals: Floats, errors: Floats) -> Floats:
+def _from_neighbors(stack: Stack, trust: Floats, columns: Indices, residuals: Floats, errors: Floats) -> Floats:
     """The neighbours' residuals, weighted by how they correlate with the owner's errors."""
     residuals = residuals - shrunk_means(stack.rows, residuals, len(stack))[stack.rows]
     shared = ~np.isnan(errors[columns])
@@ -109,6 +110,6 @@ def _from_neighbors(stack: Stack, columns: Indices, residuals: Floats, errors: F
         np.bincount(rows, terms, len(stack)) for terms in (theirs * mine, theirs**2, mine**2, None)
     )
     correlations = both / np.sqrt(their_squares * my_squares + 1e-9)
-    weights = (correlations * overlap / (overlap + OVERLAP_SHRINKAGE) + GOODWILL).clip(0)
+    weights = trust * (correlations * overlap / (overlap + OVERLAP_SHRINKAGE) + GOODWILL).clip(0)
     total = np.bincount(columns, weights[stack.rows], len(errors)) + NEIGHBOR_SHRINKAGE
     return np.asarray(np.bincount(columns, weights[stack.rows] * residuals, len(errors)) / total)

@@ -1,6 +1,7 @@
 """What a peer would tell its owner, given one state of the ratings, cache and communities."""
 
 import math
+import time
 from collections.abc import Sequence
 from itertools import islice
 
@@ -16,9 +17,9 @@ from peer.ratings.aliases import Unified, unify
 from peer.ratings.owner import Owner
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
-from peer.recommend.methods import METHODS, Method, usual_method
-from peer.recommend.most_frequent import voted_for
+from peer.recommend.methods import Method, recommender, usual_method
 from peer.recommend.prediction import Predictor
+from peer.recommend.reasons import critics_of, reason
 from peer.recommend.similarity import Similarity
 from peer.service.schema import Recommendation, Recommendations
 
@@ -45,13 +46,20 @@ class Advice:
         self._settings = settings
         self._similarity = similarity
 
-    def is_light(self, method: Method | None) -> bool:
-        """Whether an answer is quicker to work out than to hand to a thread."""
-        method = method or self.owner.preferences.method
-        sparse = len(self._profiles) < self._settings.neighbors or not self.owner.marks
+    def method(self, asked: Method | None = None, default: Method | None = None) -> Method:
+        """The one asked for, else the owner's preference, else `default`, else the usual one."""
+        usual = usual_method(
+            edition=self.communities is not None,
+            ratings=bool(len(self.owner.taste)),
+            all_voters=len(self._profiles) >= self._settings.neighbors,
+        )
+        return asked or self.owner.preferences.method or default or usual
+
+    @property
+    def is_light(self) -> bool:
+        """Whether the evidence is quicker to gather than to hand to a thread."""
         return (
-            (method == "most-frequent" or not (method or (sparse and self.communities)))
-            and sum(map(len, self._profiles)) + len(self.owner.marks) < _LIGHT_RATINGS
+            sum(map(len, self._profiles)) + len(self.owner.marks) < _LIGHT_RATINGS
             and not any(profile.named for profile in self._profiles)
             and not (self.communities and self.communities.named)
         )
@@ -84,12 +92,12 @@ class Advice:
         if others := unified.excluded | unified.replaced:  # communities may still use the latter
             excluded = np.union1d(excluded, keys_of(others))
         return Evidence(
-            owner.own, owner.taste, excluded, neighbors, settings.neighbors, settings.liked
+            owner.own, owner.taste, excluded, neighbors, settings.neighbors, settings.liked, self.communities, int(time.time() // 86_400)
         )
 
     @property
     def voters(self) -> Sequence[Neighbor]:
-        return self.evidence.neighbors[: self.evidence.voters]
+        return self.evidence.voters
 
     def _item(self, key: int) -> str:
         return str(key) if key >= 0 else self._named(key).item
@@ -112,27 +120,32 @@ class Advice:
     def recommend(
         self, n: int = 10, method: Method | None = None, *, explain: bool = False
     ) -> Recommendations:
-        evidence = self.evidence
-        method = method or self.owner.preferences.method or usual_method(evidence, self.communities)
-        best = self._best(METHODS[method](evidence, self.communities), n)
-        items = []
-        for key, score in best:
-            item = self._item(key)
-            title = self.owner.catalog.title(item) or (key < 0 and self._named(key).title) or None
-            votes = method == "most-frequent"
-            items.append(
-                Recommendation(item, title, int(score) if votes else float(f"{score:.6g}"))
-            )
+        evidence, method = self.evidence, self.method(method)
+        chosen = recommender(method)
+        scored = chosen.score(evidence)
+        best = self._best(scored, n)
+        if not best:
+            return Recommendations(method, [], chosen.why_empty(evidence))
+        items = [
+            Recommendation(self._item(key), self._title(key), _rounded(score))
+            for key, score in best
+        ]
         if explain:
-            fans = voted_for(evidence, np.array([key for key, _ in best], np.int64))
-            for recommended, voters in zip(items, fans, strict=True):
-                recommended.voters = [] if method == "community" else [voter.id for voter in voters]
-                recommended.reason = self._reason(len(recommended.voters))
-        return (
-            Recommendations(method, items)
-            if items
-            else Recommendations(method, [], self._why(method))
-        )
+            keys = np.array([key for key, _ in best], np.int64)
+            critics = critics_of(keys, chosen.reads(evidence))
+            for listed, key, against in zip(items, keys.tolist(), critics, strict=True):
+                credit = scored.credit(key)
+                listed.voters = [voter.id for voter in credit.people]
+                listed.reason = reason(credit, against, evidence, self._own_title)
+        return Recommendations(method, items)
+
+    def _title(self, key: int) -> str | None:
+        listed = self.owner.catalog.title(self._item(key))
+        return listed or (key < 0 and self._named(key).title) or None
+
+    def _own_title(self, key: int) -> str:
+        item = self.owner.taste.item(key)
+        return self.describe(item).title or item
 
     def _best(self, scored: Scores, n: int) -> list[tuple[int, float]]:
         """Comparing titles is slow, so only the items that would be shown are compared."""
@@ -152,29 +165,9 @@ class Advice:
                 return best
             depth *= 4
 
-    def _reason(self, votes: int) -> str:
-        voters = len(self.voters)
-        if votes and voters == 1:
-            return "Your one neighbour liked it"
-        if votes:
-            return f"{votes} of your {voters} nearest neighbours liked it"
-        return "Liked by people with your taste" if len(self.owner.taste) else "Widely liked"
-
-    def _why(self, method: Method) -> str:
-        if method == "community" and self.communities is None:
-            return "This swarm has no communities yet. Its founder can run `swarmix publish`."
-        if method != "community" and not self._profiles:
-            return (
-                "No neighbour's ratings have arrived yet. Invite a friend with `swarmix invite`,"
-                " or see `swarmix status`."
-            )
-        if method == "ridge" and not len(self.owner.taste):
-            return "This method needs some ratings of yours to work from."
-        return "You already know everything that the people near your taste liked."
-
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self.evidence, self.communities)
+        return Predictor(self.evidence)
 
     def predict(self, item: str) -> float | None:
         item = self.owner.resolve(item)
@@ -184,3 +177,8 @@ class Advice:
             item = next(bearers, item)
         value = float(self._predictor.predict(keys_of([item]))[0])
         return None if math.isnan(value) else round(value, 3)
+
+
+def _rounded(score: float) -> int | float:
+    """Whole votes stay whole."""
+    return int(score) if score.is_integer() else float(f"{score:.6g}")

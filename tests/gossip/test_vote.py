@@ -1,6 +1,6 @@
-from peer.profile import Profile, keys_of
+from peer.profile import Profile
 from peer.recommend.evidence import Evidence, Neighbor, top
-from peer.recommend.most_frequent import most_frequent, voted_for
+from peer.recommend.most_frequent import most_frequent
 
 OWN = Profile.of({"1": 5})
 NEIGHBORS = [
@@ -12,7 +12,7 @@ NEIGHBORS = [
 
 
 def recommended(n, **changes):
-    evidence = Evidence(OWN, OWN, OWN.keys, NEIGHBORS, voters=3, **changes)
+    evidence = Evidence(OWN, OWN, OWN.keys, NEIGHBORS, seats=3, **changes)
     return top(most_frequent(evidence), evidence.excluded, n, str)
 
 
@@ -33,6 +33,6 @@ def test_in_the_paper_any_rating_is_a_vote():
 
 
 def test_each_item_names_its_voters():
-    evidence = Evidence(OWN, OWN, OWN.keys, NEIGHBORS, voters=3)
-    voters = voted_for(evidence, keys_of(["3", "4", "5"]))
+    evidence = Evidence(OWN, OWN, OWN.keys, NEIGHBORS, seats=3)
+    voters = [most_frequent(evidence).credit(key).people for key in (3, 4, 5)]
     assert [[voter.id for voter in each] for each in voters] == [["bob", "cy"], ["ann", "cy"], []]

@@ -3,6 +3,7 @@
 import asyncio
 
 from peer.errors import NotFoundError
+from peer.recommend.methods import recommender
 from peer.service import schema
 from peer.service.api.routing import route
 from peer.service.peer import Peer
@@ -17,8 +18,9 @@ class AdviceApi:
     ) -> schema.Recommendations:
         """The best items that the owner does not know yet."""
         query = query or schema.RecommendationQuery()
-        advice, method = self.peer.advice, query.method or None
-        if advice.is_light(method):
+        advice = self.peer.advice
+        method = advice.method(query.method or None, query.default or None)
+        if advice.is_light and recommender(method).quick:
             return advice.recommend(query.n, method, explain=query.explain)
         return await asyncio.to_thread(advice.recommend, query.n, method, explain=query.explain)
 
@@ -34,7 +36,7 @@ class AdviceApi:
     async def neighbors(self) -> schema.Neighbors:
         """The voters, best first."""
         advice, partners = self.peer.advice, self.peer.node.partners
-        light = advice.is_light("most-frequent")
+        light = advice.is_light
         listed = []
         for voter in advice.voters if light else await asyncio.to_thread(lambda: advice.voters):
             entry = advice.entries[voter.id]

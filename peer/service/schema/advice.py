@@ -12,6 +12,7 @@ class RecommendationQuery(Struct):
     n: Annotated[int, Meta(ge=1, le=limits.MAX_RECOMMENDATIONS)] = 10
     method: Method | UnsetType = UNSET
     explain: bool = False
+    default: Method | UnsetType = UNSET  # the method if neither the query nor the owner names one
 
 
 class Recommendation(Struct):

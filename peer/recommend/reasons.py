@@ -1,0 +1,81 @@
+"""Why an item is recommended, in words: only what its method gave credit to."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+
+import numpy as np
+
+from peer.profile import STEPS_PER_STAR, Keys, Stack
+from peer.recommend.evidence import LIKED, Credit, Evidence, Neighbor
+
+MAX_NAMES = 3
+WORTH_MENTION = 0.25  # the edition's share of a score
+
+
+def reason(
+    credit: Credit,
+    critics: Sequence[tuple[Neighbor, float]],
+    evidence: Evidence,
+    title_of: Callable[[int], str],
+) -> str:
+    """`critics` are the neighbours who disliked the item, with their stars."""
+    # Under the paper's protocol any rating is a vote, a low one too.
+    verb = "liked" if evidence.liked >= LIKED else "rated"
+    edition = "liked by people with your taste" if len(evidence.taste) else "widely liked"
+    if credit.edition >= 0.5 or not credit.people:
+        parts = [f"From the edition: {edition}"]
+        if credit.people:
+            parts.append(f"{_names(credit.people)} {verb} it too")
+    else:
+        parts = [f"{_names(credit.people)} {verb} it{_when(credit, evidence.today, title_of)}"]
+        if credit.edition >= WORTH_MENTION:
+            parts.append("the edition agrees")
+    if len(critics) == 1:
+        [(critic, stars)] = critics
+        parts.append(f"{_name(critic)} gave it {stars:g} {'star' if stars == 1 else 'stars'}")
+    elif critics:
+        parts.append(f"{_names([critic for critic, _ in critics])} disliked it")
+    return "; ".join(parts)
+
+
+def critics_of(keys: Keys, neighbors: Sequence[Neighbor]) -> list[list[tuple[Neighbor, float]]]:
+    """For each item, who disliked it, and their stars."""
+    stack = Stack([neighbor.profile for neighbor in neighbors])
+    found: dict[int, list[tuple[Neighbor, float]]] = {key: [] for key in keys.tolist()}
+    low = np.flatnonzero(stack.steps < LIKED * STEPS_PER_STAR)
+    for cell in low[np.isin(stack.keys[low], keys)].tolist():
+        stars = int(stack.steps[cell]) / STEPS_PER_STAR
+        found[int(stack.keys[cell])].append((neighbors[stack.rows[cell]], stars))
+    return list(found.values())
+
+
+def _name(neighbor: Neighbor) -> str:
+    return neighbor.name or neighbor.id[:8]
+
+
+def _names(people: Sequence[Neighbor]) -> str:
+    if len(people) > MAX_NAMES:
+        names = [*map(_name, people[: MAX_NAMES - 1]), f"{len(people) - MAX_NAMES + 1} others"]
+    else:
+        names = list(map(_name, people))
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _when(credit: Credit, today: int, title_of: Callable[[int], str]) -> str:
+    alone = len(credit.people) == 1
+    words = ""
+    if credit.day:
+        words += f" {_ago(credit.day, today)}" if alone else f", most recently {_ago(credit.day, today)}"
+    if credit.after is not None:
+        link = f"{'after' if credit.followed else 'before'} {title_of(credit.after)}"
+        words += f", {link}" if alone else f", {_name(credit.people[0])} {link}"
+    return words
+
+
+def _ago(day: int, today: int) -> str:
+    days = today - day
+    if days <= 1:
+        return "yesterday" if days == 1 else "today"
+    if days < 60:
+        return f"{days} days ago"
+    return f"in {date(1970, 1, 1) + timedelta(day):%B %Y}"
