@@ -29,7 +29,9 @@ ratings = st.dictionaries(st.sampled_from("123456abc"), st.sampled_from([0.5, 3.
 
 
 def best(given, n=10):
-    return [key for key, _ in top(community(replace(given, communities=BUILT)), given.excluded, n, str)]
+    return [
+        key for key, _ in top(community(replace(given, communities=BUILT)), given.excluded, n, str)
+    ]
 
 
 @given(st.lists(ratings, max_size=45), st.sampled_from(["mean", "correlation"]), st.booleans())

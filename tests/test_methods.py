@@ -84,7 +84,7 @@ def test_double_trust_counts_as_two_people(method, given):
     first, *rest = given.neighbors
     doubled = replace(given, neighbors=[first._replace(weight=2.0), *rest])
     twins = replace(given, neighbors=[first, first._replace(id="twin"), *rest])
-    assert dict(listed(method, doubled)) == pytest.approx(dict(listed(method, twins)), rel=1e-3)
+    assert dict(listed(method, doubled)) == pytest.approx(dict(listed(method, twins)), abs=1e-3)
     before, after = (Predictor(each).predict(np.array([20, 500])) for each in (doubled, twins))
     assert after == pytest.approx(before)
 

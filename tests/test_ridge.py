@@ -19,7 +19,10 @@ either = pytest.mark.parametrize("communities", [None, BUILT], ids=["alone", "wi
 
 
 def best(given, communities, n=10):
-    return [key for key, _ in top(ridge(replace(given, communities=communities)), given.excluded, n, str)]
+    return [
+        key
+        for key, _ in top(ridge(replace(given, communities=communities)), given.excluded, n, str)
+    ]
 
 
 def test_the_solver_agrees_with_the_formula():

@@ -9,9 +9,9 @@ import click
 from bootstrap.cli.lab_options import trial_options
 from bootstrap.data.options import DataChoice, data_options
 from peer import limits
-from peer.recommend.methods import METHODS
 from peer.cli.options import protocol_options
 from peer.cli.output import emit_json, json_option, say, table
+from peer.recommend.methods import METHODS
 
 if TYPE_CHECKING:
     from bootstrap.lab.trials import Outcome

@@ -9,7 +9,7 @@ from bootstrap.frac.axes import axes
 from bootstrap.frac.tree import Centre, Node, grow, labels, unit_rows
 from peer.errors import InputError
 from peer.items.described import Described
-from peer.profile import Floats, key_of, keys_of
+from peer.profile import Floats, key_of
 from peer.recommend.communities import (
     MAX_COMMUNITIES,
     MIN_MEMBERS,
@@ -35,7 +35,7 @@ def build(
     """Up to `count` communities, or None if too few people have anything in common."""
     if not 1 <= count <= MAX_COMMUNITIES:
         raise InputError(f"the number of communities must be from 1 to {MAX_COMMUNITIES}")
-    all_keys = keys_of(data.items)
+    all_keys = data.keys
     common = np.flatnonzero(np.bincount(data.columns, minlength=len(all_keys)) >= MIN_RATERS)
     common = common[all_keys[common].argsort()]
     stars = data.matrix()[:, common]
@@ -61,7 +61,7 @@ def build(
     items = Items(all_keys[common], item_steps, approval.astype(np.uint8), scales)
     described = {known.item: known for known in data.described}
     hashed = [data.items[column] for column in common[items.keys < 0].tolist()]
-    named = {key_of(item): described.get(item) or Described(item) for item in hashed}
+    named = {key_of(item, data.domain): described.get(item) or Described(item) for item in hashed}
     return Communities(mean, items, named, steps, trees)
 
 

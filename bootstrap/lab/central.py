@@ -9,7 +9,7 @@ import numpy as np
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab.score_table import ScoreTable
 from peer.gossip.settings import Settings
-from peer.profile import Floats, key_of
+from peer.profile import Floats
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
 from peer.recommend.methods import Method, recommender
@@ -32,7 +32,7 @@ class Central:
         self.profiles = train.profiles()
         self.hidden = hidden or [None] * len(self.profiles)
         self.tested = [user for user, item in enumerate(self.hidden) if item]
-        self._items = {key_of(item): item for item in train.items}
+        self._items = dict(zip(train.keys.tolist(), train.items, strict=True))
         self.nearest: list[list[tuple[int, float]]] = []  # as many as a cache holds, best first
         self._truths: list[_Truth] = []
         self.table = ScoreTable(settings.similarity, self.profiles)
@@ -65,10 +65,14 @@ class Central:
             owed, nearest = self._truth(user, self.table.row(self.profiles[user]), among)
         return min(len(nearest.intersection(voters)) / owed, 1.0) if owed else np.nan
 
-    def evidence(self, user: int, held: Iterable[tuple[int, float]], communities: Communities | None = None) -> Evidence:
+    def evidence(
+        self, user: int, held: Iterable[tuple[int, float]], communities: Communities | None = None
+    ) -> Evidence:
         own, settings = self.profiles[user], self.settings
         neighbors = [Neighbor(str(other), self.profiles[other], score) for other, score in held]
-        return Evidence(own, own, own.keys, neighbors, settings.neighbors, settings.liked, communities)
+        return Evidence(
+            own, own, own.keys, neighbors, settings.neighbors, settings.liked, communities
+        )
 
     def is_hit(self, user: int, items: Iterable[str]) -> bool:
         hidden = self.hidden[user]

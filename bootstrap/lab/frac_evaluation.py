@@ -16,7 +16,7 @@ from bootstrap.frac.build import build
 from bootstrap.frac.tree import grow, unit_rows
 from bootstrap.lab import predictors
 from bootstrap.lab.predictors import Indices
-from peer.profile import Floats, Profile, keys_of
+from peer.profile import Floats, Profile
 from peer.recommend.evidence import Evidence, Neighbor
 from peer.recommend.prediction import Predictor
 
@@ -118,7 +118,7 @@ def _listed(data: Dataset, file: Path) -> NDArray[np.bool_]:
 
 def _on_peers(train: Dataset, users: Indices, items: Indices) -> tuple[Floats, Floats]:
     """What each user's peer predicts with no neighbours, and with its exact nearest."""
-    communities, keys, profiles = build(train), keys_of(train.items)[items], train.profiles()
+    communities, keys, profiles = build(train), train.keys[items], train.profiles()
     starts = users.searchsorted(np.arange(len(profiles) + 1))
     alone, helped = np.empty((2, len(users)))
     for user, (own, cache) in enumerate(zip(profiles, _caches(train, profiles), strict=True)):

@@ -5,8 +5,8 @@ from datetime import datetime
 import click
 
 from peer.cli.client import Client, with_client
-from peer.recommend.methods import METHODS
 from peer.cli.output import emit_json, json_option, say, table
+from peer.recommend.methods import METHODS
 
 
 @click.command()

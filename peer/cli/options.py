@@ -9,7 +9,6 @@ import click
 Command = Callable[..., Any]
 
 
-
 def option(name: str, **settings: Any) -> Callable[[Command], Command]:
     """An option that can also be given as a SWARMIX_* variable."""
     variable = "SWARMIX_" + name.lstrip("-").upper().replace("-", "_")

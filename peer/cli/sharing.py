@@ -3,8 +3,8 @@
 import click
 
 from peer.cli.client import Client, with_client
-from peer.recommend.methods import METHODS
 from peer.cli.output import emit_json, json_option, say, table
+from peer.recommend.methods import METHODS
 
 
 @click.command()

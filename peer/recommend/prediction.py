@@ -57,7 +57,9 @@ class Predictor:
         return predicted
 
 
-def shrunk_means(groups: Indices, values: Floats, count: int, weights: Floats | None = None) -> Floats:
+def shrunk_means(
+    groups: Indices, values: Floats, count: int, weights: Floats | None = None
+) -> Floats:
     sums = np.bincount(groups, values if weights is None else values * weights, count)
     return sums / (np.bincount(groups, weights, count) + BIAS_SHRINKAGE)
 
@@ -101,7 +103,9 @@ def _centres(tree: Tree, items: int) -> NDArray[np.float32]:
     return np.asarray(centres)
 
 
-def _from_neighbors(stack: Stack, trust: Floats, columns: Indices, residuals: Floats, errors: Floats) -> Floats:
+def _from_neighbors(
+    stack: Stack, trust: Floats, columns: Indices, residuals: Floats, errors: Floats
+) -> Floats:
     """The neighbours' residuals, weighted by how they correlate with the owner's errors."""
     residuals = residuals - shrunk_means(stack.rows, residuals, len(stack))[stack.rows]
     shared = ~np.isnan(errors[columns])

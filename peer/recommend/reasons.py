@@ -65,7 +65,9 @@ def _when(credit: Credit, today: int, title_of: Callable[[int], str]) -> str:
     alone = len(credit.people) == 1
     words = ""
     if credit.day:
-        words += f" {_ago(credit.day, today)}" if alone else f", most recently {_ago(credit.day, today)}"
+        words += (
+            f" {_ago(credit.day, today)}" if alone else f", most recently {_ago(credit.day, today)}"
+        )
     if credit.after is not None:
         link = f"{'after' if credit.followed else 'before'} {title_of(credit.after)}"
         words += f", {link}" if alone else f", {_name(credit.people[0])} {link}"

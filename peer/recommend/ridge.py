@@ -52,7 +52,7 @@ def explain(evidence: Evidence) -> Tally:
 def _closeness(table: Table) -> NDArray[np.float64]:
     """Each neighbour's similarity over the mean."""
     summed = table.similarities @ table.weights
-    return table.similarities * (table.weights.sum() / summed if summed else 0)
+    return np.asarray(table.similarities * (table.weights.sum() / summed if summed else 0))
 
 
 def with_favourites(tally: Tally) -> Tally:

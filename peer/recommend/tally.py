@@ -44,7 +44,7 @@ class Table:
     @cached_property
     def trust(self) -> Floats:
         """For each rating, its neighbour's weight."""
-        return self.weights[self.stack.rows]
+        return np.asarray(self.weights[self.stack.rows])
 
     @cached_property
     def holders(self) -> Floats:
@@ -61,7 +61,7 @@ class Table:
             missing = (1 - raters[: self.published]).clip(0)
             likes[: self.published] += missing * communities.items.approval / 100
             raters[: self.published] += missing
-        return np.minimum(2 * likes / raters.clip(1e-12), 1)
+        return np.asarray(np.minimum(2 * likes / raters.clip(1e-12), 1))
 
 
 @dataclass(frozen=True)

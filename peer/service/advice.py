@@ -92,7 +92,14 @@ class Advice:
         if others := unified.excluded | unified.replaced:  # communities may still use the latter
             excluded = np.union1d(excluded, keys_of(others))
         return Evidence(
-            owner.own, owner.taste, excluded, neighbors, settings.neighbors, settings.liked, self.communities, int(time.time() // 86_400)
+            owner.own,
+            owner.taste,
+            excluded,
+            neighbors,
+            settings.neighbors,
+            settings.liked,
+            self.communities,
+            int(time.time() // 86_400),
         )
 
     @property
