@@ -71,6 +71,13 @@ def test_a_bad_time_is_named(read, last, message):
         read(f"user,item,date\n1,1,01/02/2024\n1,2,01/02/2024\n1,3,{last}\n")
 
 
+def test_dates_that_cannot_be_read_are_told_of_and_are_never_users(read, capsys):
+    assert read("user,item,date\n1,1,week 3\n").times is None
+    assert "'week 3' is not a date" in capsys.readouterr().err
+    with pytest.raises(InputError, match="needs the columns user"):
+        read("item,rating,date\n1,4,2024-01-31\n")
+
+
 def test_ties_are_shuffled_for_each_user_and_survive_hiding(read):
     data = read("".join(f"{user},{item},4,{NOON}\n" for user in range(400) for item in range(4)))
     lasts = np.bincount(data.columns[data.order == 4])

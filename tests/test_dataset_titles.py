@@ -32,7 +32,7 @@ def test_genres(described, name, text):
 
 
 def test_a_book_is_known_as_an_import_knows_it(described):
-    table = "Book_ID\tISBN\tBook-Title\tBook-Author\n1\t141439580\tEmma (Classics)\tJANE AUSTEN\n"
+    table = "ID\tISBN\tBook-Title\tBook-Author\n1\t141439580\tEmma (Classics)\tJANE AUSTEN\n"
     (emma,) = described(table, domain="books")
     assert (emma.item, emma.creator) == ("books:1", "JANE AUSTEN")
     assert emma.aliases == ("book:emma:janeausten", "isbn:0141439580")

@@ -32,6 +32,7 @@ VALUE = [
     *("rating", "ratings", "userrating", "bookrating", "stars", "score", "overall", "value"),
     *("weight", "count", "counts", "plays", "playcount"),
 ]
+DATE = ["date", "timestamp", "datetime"]
 _KNOWN = {*USER, *ITEM, *TITLE, *VALUE}
 _HEAD_ROWS = 50
 MISSING = re.compile(r"|NaN|NULL|n/a|#?N/A|#(DIV/0|REF|VALUE)!")  # how tools write an empty cell
@@ -63,7 +64,8 @@ class Layout(NamedTuple):
             filled = [column for column in range(self.width) if self.cells(column)]
             used = list(range(filled[0], filled[-1] + 1)) if filled else []
         spare = [column for column in used if column not in found]
-        if found.count(None) > len(spare):
+        standing_in = [self.headings[c] for c in spare[: found.count(None)] if self.headings]
+        if found.count(None) > len(spare) or not set(DATE).isdisjoint(standing_in):
             raise InputError(f"{file} needs the columns {' and '.join(wanted)}")
         return [spare.pop(0) if column is None else column for column in found] + spare
 

@@ -63,7 +63,7 @@ def _load(
         dataset = _read(_locate(data), scale, counts, domain, titled=items is None)
         if items is None:
             return dataset
-        described = read_titles(_table(items), domain=domain)
+        described = read_titles(_table(items), set(dataset.items), domain)
     except OSError as error:
         raise InputError(f"cannot read {error.filename or data}: {error.strerror}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -103,7 +103,8 @@ def _read(
             titles = _titles_among([file for file in others if file is not ratings])
         if titles is None or not titled:
             return dataset
-        described = read_titles(_table(titles), None if links is None else _table(links), domain)
+        linked = None if links is None else _table(links)
+        described = read_titles(_table(titles), set(dataset.items), domain, linked)
         return replace(dataset, described=described)
 
 

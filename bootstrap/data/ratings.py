@@ -10,13 +10,14 @@ from functools import partial
 from itertools import dropwhile
 from typing import Any
 
+import click
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from bootstrap.data.columns import ITEM, MISSING, USER, VALUE, Layout, layout_of
 from bootstrap.data.dataset import Dataset
-from bootstrap.data.times import plain_seconds, read_times, time_column
+from bootstrap.data.times import plain_seconds, read_times, time_column, unread_dates
 from peer.errors import InputError
 from peer.imports.tables import Table, number
 from peer.items.described import ItemId
@@ -49,6 +50,12 @@ def read_ratings(
     if value is not None:
         wanted.append(_Column(value, "d", _count if counts else partial(_stars, scale)))
     times = _parse(table, layout, wanted, time_column(layout, [column.place for column in wanted]))
+    if times is None and (cell := unread_dates(layout)):
+        click.echo(
+            f"{table.name}: the ratings get no times, since {cell[:40]!r} is not a date. "
+            "Write dates as 2024-01-31.",
+            err=True,
+        )
     rows, columns, *rated = (column.parsed() for column in wanted)
     values = rated[0] if rated else np.full(len(rows), UNRATED)
     dataset = Dataset.from_rows(name, list(users), list(items), rows, columns, values, (), times)

@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 import numpy as np
 
-from bootstrap.data.columns import MISSING, Layout
+from bootstrap.data.columns import DATE, MISSING, Layout
 from peer.errors import InputError
 from peer.imports import dates
 from peer.imports.tables import Table
@@ -22,12 +22,20 @@ def time_column(layout: Layout, taken: Collection[int]) -> int | None:
     for column in range(layout.width):
         if column in taken or (layout.headings and not _names_a_time(layout.headings[column])):
             continue
-        cells = [cell for cell in layout.cells(column) if not _is_blank(cell)]
-        if cells and 2 * sum(map(_is_time, cells)) > len(cells):
-            return column
-        if layout.headings and not cells:  # its times may begin further down
-            return column
+        if _holds_times(layout, column) or (layout.headings and not _filled(layout, column)):
+            return column  # where the first rows have none, the times may begin further down
     return None
+
+
+def _holds_times(layout: Layout, column: int) -> bool:
+    cells = _filled(layout, column)
+    return 2 * sum(map(_is_time, cells)) > len(cells)
+
+
+def unread_dates(layout: Layout) -> str | None:
+    """A cell of a column that is called a date, for a table in which no times were found."""
+    column = layout.find(DATE)
+    return None if column is None else next(iter(_filled(layout, column)), None)
 
 
 def plain_seconds(cells: list[str]) -> Floats:
@@ -71,6 +79,10 @@ def _in_seconds(times: Floats) -> Floats:
 def _cells(table: Table, layout: Layout, column: int) -> Iterator[tuple[int, str]]:
     for line, cells in dropwhile(lambda row: row.line < layout.head[0].line, table.rows()):
         yield line, cells[column] if column < len(cells) else ""
+
+
+def _filled(layout: Layout, column: int) -> list[str]:
+    return [cell for cell in layout.cells(column) if not _is_blank(cell)]
 
 
 def _names_a_time(heading: str) -> bool:

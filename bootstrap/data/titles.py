@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 import click
@@ -37,8 +37,15 @@ class _Columns(NamedTuple):
     genres: genres.Reader
 
     @classmethod
-    def of(cls, layout: Layout, file: str) -> "_Columns":
-        item, title = layout.columns(file, item=_ID, title=TITLE)[:2]
+    def of(cls, layout: Layout, file: str, rated: Set[str]) -> "_Columns":
+        def fit(name: str) -> int:
+            column = layout.find([name])
+            cells = [] if column is None else layout.cells(column)
+            return sum(cell.removesuffix(".0") in rated for cell in cells)
+
+        # Of two ids, such as a number and an ISBN, the ratings show which is the item's.
+        ids = sorted(_ID, key=fit, reverse=True)
+        item, title = layout.columns(file, item=ids, title=TITLE)[:2]
         creator = layout.find(_CREATOR)
         named = list(enumerate(layout.headings))
         return cls(
@@ -56,10 +63,14 @@ def may_be_titles(layout: Layout) -> bool:
     return None not in (layout.find(_ID), layout.find(TITLE)) and layout.find(USER) is None
 
 
-def read_titles(table: Table, links: Table | None = None, domain: str = FILMS) -> list[Described]:
+def read_titles(
+    table: Table, rated: Set[str], domain: str, links: Table | None = None
+) -> list[Described]:
     """Outside ids may stand beside the titles, or in a table of their own."""
-    linked = {known.item: known.aliases for known in _described(links, FILMS)} if links else {}
-    latest = {known.item: known for known in _described(table, domain) if known.title}
+    linked = (
+        {known.item: known.aliases for known in _described(links, rated, FILMS)} if links else {}
+    )
+    latest = {known.item: known for known in _described(table, rated, domain) if known.title}
     if not linked and _numbered_by_imdb(latest):
         linked = {item: (f"imdb:tt{item}",) for item in latest}
     return [
@@ -68,10 +79,10 @@ def read_titles(table: Table, links: Table | None = None, domain: str = FILMS) -
     ]
 
 
-def _described(table: Table, domain: str) -> Iterator[Described]:
+def _described(table: Table, rated: Set[str], domain: str) -> Iterator[Described]:
     """A few rows whose cells have shifted are left out, with a notice. More are an error."""
     layout = layout_of(table)
-    columns = _Columns.of(layout, table.name)
+    columns = _Columns.of(layout, table.name, rated)
     broken: list[int] = []
     for line, cells in table.rows():
         if line < layout.head[0].line:
@@ -98,7 +109,7 @@ def _row(cells: list[str], columns: _Columns, domain: str) -> Described:
         raise ValueError(f"the title is longer than {MAX_TITLE_LENGTH} characters")
     creator = ""
     if columns.creator is not None and not MISSING.fullmatch(cells[columns.creator]):
-        creator = _text(cells[columns.creator])[:MAX_TITLE_LENGTH]
+        creator = " ".join(_text(cells[columns.creator]).split())[:MAX_TITLE_LENGTH]
     aliases = [_alias(form, cells[c]) for c, form in columns.outside.items() if cells[c]]
     if domain != FILMS:
         aliases += naming.as_alias(item)  # which the domain's prefix will hide
