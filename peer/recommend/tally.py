@@ -74,7 +74,9 @@ class Tally:
     def totals(self) -> Floats:
         """For each item, its score, or 0 if the owner knows it or there is no case for it."""
         table = self.table
-        return (table.total(self.say) + self.edition).clip(0) * table.approval * table.unknown
+        return np.asarray(
+            (table.total(self.say) + self.edition).clip(0) * table.approval * table.unknown
+        )
 
     def scores(self) -> Scores:
         listed = np.flatnonzero(self.totals)
