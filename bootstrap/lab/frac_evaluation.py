@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -46,13 +45,7 @@ def mae_jobs(data: Dataset, folder: Path | None = None, seed: int = 0) -> list[J
 
 def mae(data: Dataset, tested: NDArray[np.bool_], fold: str) -> list[Row]:
     """Each method's mean absolute error on the `tested` ratings, having learnt from the others."""
-    sizes = np.bincount(data.rows[~tested], minlength=len(data.users))
-    train = replace(
-        data,
-        indptr=np.concatenate([[0], sizes.cumsum()]),
-        columns=data.columns[~tested],
-        values=data.values[~tested],
-    )
+    train = data.without(tested)
     users, items = data.rows[tested].astype(np.intp), data.columns[tested].astype(np.intp)
     predicted = {name: method(train.matrix(), users, items) for name, method in CENTRAL.items()}
     alone, helped = _on_peers(train, users, items)
