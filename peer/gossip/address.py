@@ -10,7 +10,13 @@ from peer.errors import InputError
 
 LOCAL = 0  # the host number of this machine, which no quota limits
 
-_ADDRESS = re.compile(r"(?:\[([0-9A-Fa-f:.]{2,45})\]|([A-Za-z0-9_.-]{1,253})):([0-9]{1,5})")
+_HOST = r"(?:\[(?P<ip>[0-9A-Fa-f:.]{2,45})\]|(?P<name>[A-Za-z0-9_.-]{1,253}))"
+_PORT = r":(?P<port>[0-9]{1,5})"
+_PATH = r"(?P<path>(?:/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*/?)"
+_PLAIN = re.compile(_HOST + _PORT)
+_HTTPS = re.compile(f"https://{_HOST}(?:{_PORT})?{_PATH}")
+_HTTPS_PORT = 443
+_MAX_LENGTH = 259  # of the longest name with a port
 # Cloud metadata services that lie outside the link-local ranges.
 _METADATA = frozenset(map(ipaddress.ip_address, ["fd00:ec2::254", "100.100.100.200"]))
 
@@ -26,10 +32,34 @@ class Address(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Address":
-        match = _ADDRESS.fullmatch(text)
-        if not match or int(match[3]) > 65535 or (match[1] and not as_ip(match[1])):
-            raise InputError(f"{text!r} is not HOST:PORT, such as 192.0.2.7:7470 or [::1]:7470.")
-        return cls(match[1] or match[2], int(match[3]))
+        """HOST:PORT, or https://HOST[:PORT][/PATH]."""
+        if match := len(text) <= _MAX_LENGTH and (_PLAIN.fullmatch(text) or _HTTPS.fullmatch(text)):
+            host, port = match["ip"] or match["name"], int(match["port"] or _HTTPS_PORT)
+            if port <= 65535 and (match["name"] or as_ip(host)):
+                if match.re is _PLAIN:
+                    return cls(host, port)
+                return HttpsAddress(host, port, match["path"] or "/")
+        raise InputError(
+            f"{text!r} is not HOST:PORT, such as 192.0.2.7:7470 or [::1]:7470, nor https://HOST."
+        )
+
+
+class HttpsAddress(Address):
+    """Where a reverse proxy or a tunnel stands in front of a peer."""
+
+    path: str
+
+    def __new__(cls, host: str, port: int, path: str) -> "HttpsAddress":
+        address = super().__new__(cls, host, port)
+        address.path = path
+        return address
+
+    @property
+    def authority(self) -> str:
+        return super().__str__().removesuffix(f":{_HTTPS_PORT}")
+
+    def __str__(self) -> str:
+        return f"https://{self.authority}{'' if self.path == '/' else self.path}"
 
 
 @lru_cache(256)

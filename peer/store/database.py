@@ -12,7 +12,7 @@ import msgspec
 from peer import limits
 from peer.errors import RefusedError, StorageError
 from peer.store import stamps
-from peer.store.home import Home
+from peer.store.home import Home, sync_names
 
 APPLICATION = int.from_bytes(b"SWMX")
 _MAX_LOG_BYTES = 4 * limits.MIB
@@ -61,6 +61,7 @@ class Database:
             with connection:
                 fill(connection)
         draft.replace(self.path)
+        sync_names(self.path.parent)
 
     def _check_files(self) -> None:
         """What SQLite would get wrong merely by opening the database."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from peer.errors import InputError
-from peer.gossip.address import Address, as_ip, is_wildcard, may_reach
+from peer.gossip.address import Address, HttpsAddress, as_ip, is_wildcard, may_reach
 
 # Documentation addresses, which the default route covers. Nothing is ever sent to them.
 _FAR_AWAY = ("192.0.2.1", "2001:db8::1")
@@ -13,6 +13,8 @@ _FAR_AWAY = ("192.0.2.1", "2001:db8::1")
 
 def bind(address: Address, option: str, last_port: int = 0) -> socket.socket:
     """Port 0 takes any, but the last one if it is free: others still know that."""
+    if isinstance(address, HttpsAddress):
+        raise InputError(f"{option} takes HOST:PORT. A proxy in front of the peer speaks HTTPS.")
     if not address.port and last_port:
         with suppress(InputError):
             return bind(address._replace(port=last_port), option)
