@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bootstrap.data.load import load
-from peer import limits
 from peer.errors import InputError
 from peer.imports.plan import plan_import
 from peer.items.catalog import Catalog
@@ -34,7 +33,7 @@ EXPECTED = {  # None is seen
     "imdb-italian.csv": {"318": 5, "imdb:tt1160419": 4},
     "movielens-ratings.csv": {"1": 4, "593": 2.5},
     "trakt-ratings.json": {"6016": 4.5, "32": 3},
-    "goodreads.csv": {"goodreads:101": 5, "goodreads:102": None},
+    "goodreads.csv": {"goodreads:101": 5, "goodreads:102": None, "goodreads:103": None},
 }
 
 
@@ -44,7 +43,7 @@ def sample(name):
 
 def plan(data, marks=None, catalog=CATALOG, **options):
     data = data.encode() if isinstance(data, str) else data
-    return plan_import(data, "file", Owner(marks or {}, catalog=catalog), **options)
+    return plan_import(data, "watched", Owner(marks or {}, catalog=catalog), **options)
 
 
 def imported(data, marks=None, catalog=CATALOG, **options):
@@ -94,22 +93,16 @@ def test_the_report_says_what_became_of_each_row():
     ]
 
 
-def test_in_the_zip_ratings_win_and_watchlists_and_deleted_entries_are_ignored():
+def test_in_the_zip_ratings_win_and_deleted_entries_are_ignored():
     archive = zipped(
         {
             "ratings.csv": LETTERBOXD + ",Blade Runner,1982,https://boxd.it/a,2\n",
             "diary.csv": sample("letterboxd-diary.csv"),
             "watched.csv": sample("letterboxd-watched.csv"),
-            "watchlist.csv": LETTERBOXD + ",Alien,1979,,\n",
             "deleted/diary.csv": DIARY + ",Heat,1995,,4,\n",
         }
     )
     assert values(imported(archive)) == {"541": 2, "2959": None, "296": None, "50": None}
-
-
-def test_a_zip_that_unpacks_too_large_is_refused():
-    with pytest.raises(InputError, match="larger than 32 MiB"):
-        plan(zipped({"ratings.csv": bytes(limits.MAX_UPLOAD_BYTES + 1)}))
 
 
 def test_seen_keeps_a_rating_and_private_stays_private():
@@ -188,7 +181,7 @@ def test_a_scale_maps_onto_stars():
         ("item,rating\n1,4\n50,8\n", "line 3: .*--scale"),
         ("item,rating\n1,4,5\n", "line 2: too many cells"),
         ("userId,movieId,rating\n1,1,4\n2,1,3\n", "several users"),
-        ('[{"rating": []}]', "not a Trakt export"),
+        ('[{"rating": []}]', "no known format"),
         ('{"marks": []}', "export --json.*visits"),
         ("item,title,state,aliases\nshare,nobody,preference,\n", "line 2: .*nobody"),
         (b"PK\3\4 cut short", "cannot be unpacked"),

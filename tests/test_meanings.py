@@ -66,7 +66,8 @@ async def test_having_seen_a_rated_film_adds_nothing_to_what_is_sent(embedded):
     async with embedded() as api:
         await bring(api, "title,rating\nHeat (1995),4\n")
         before = await api.shared()
-        await bring(api, "Date,Name,Year,Letterboxd URI\n2024-01-01,Heat,1995,https://boxd.it/a1\n")
+        watched = "Date,Name,Year,Letterboxd URI\n2024-01-01,Heat,1995,https://boxd.it/a1\n"
+        await bring(api, watched, name="watched.csv")
         assert await api.shared() == before
 
 

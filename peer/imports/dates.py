@@ -1,71 +1,106 @@
-"""A column of dates, as people and spreadsheets write them."""
+"""Dates as sites, people and spreadsheets write them. Which number is the day is never guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from peer.imports.tables import is_number, number
 
 _CLOCK = re.compile(
-    r"[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([AP]M)? ?(?:Z|UTC|GMT)?([+-]\d\d:?\d\d)?$"
+    r"[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([AP]M)? ?(?:Z|UTC|GMT)?([+-]\d\d:?\d\d)?"
+    r"(?P<year> \d{4})?$"  # as in `Sat Mar 4 00:00:00 2017`
 )
+_WEEKDAY = re.compile(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? ")
 _NAMED_MONTHS = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST = ("%Y %m %d", "%d %m %Y", "%d %m %y", *_NAMED_MONTHS)
 _MONTH_FIRST = ("%Y %m %d", "%m %d %Y", "%m %d %y", *_NAMED_MONTHS)
 _SMALLEST_UNIX_TIME = 1e8  # 1973; smaller numbers are years, 20240131 or a spreadsheet's days
 
+# What a cell means if the day comes first, and if the month does.
+Meanings = tuple[datetime | None, datetime | None]
+
+
+def meanings(text: str) -> Meanings:
+    """A time with no zone is UTC."""
+    try:
+        if is_number(text) and number(text) >= _SMALLEST_UNIX_TIME:
+            moment = datetime.fromtimestamp(number(text), UTC)
+        else:
+            moment = datetime.fromisoformat(text.upper())
+    except (ValueError, OverflowError, OSError):
+        return _spelled(" ".join(text.upper().split()))
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    return moment, moment
+
+
+def _spelled(text: str) -> Meanings:
+    clock = _CLOCK.search(text[:80])
+    if not clock:
+        return _days(text[:80])
+    hours, minutes, seconds = int(clock[1]), int(clock[2]), number(clock[3] or "0")
+    if hours > 23 or minutes > 59:
+        return None, None
+    if clock[4]:
+        hours = hours % 12 + (12 if clock[4] == "PM" else 0)
+    try:
+        zone = datetime.strptime(clock[5], "%z").tzinfo if clock[5] else UTC
+        since_midnight = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        days = _days(text[: clock.start()] + (clock["year"] or ""))
+        one, other = (day and day.replace(tzinfo=zone) + since_midnight for day in days)
+    except (ValueError, OverflowError):
+        return None, None
+    return one, other
+
+
+@lru_cache(4096)  # a history has many rows to a day, and strptime is slow
+def _days(text: str) -> Meanings:
+    day = " ".join(re.split(r"[ ,./-]+", _WEEKDAY.sub("", text)))
+    return _day(day, _DAY_FIRST), _day(day, _MONTH_FIRST)
+
+
+def _day(text: str, formats: Sequence[str]) -> datetime | None:
+    for spelling in formats:
+        with suppress(ValueError):
+            return datetime.strptime(text, spelling).replace(tzinfo=UTC)
+    return None
+
+
+class Calendar:
+    """How one file writes its dates. `25/1/2024` anywhere in it shows what `1/2/2024` means."""
+
+    def __init__(self, cells: Iterable[Meanings]) -> None:
+        shown = {0 if one else 1 for one, other in cells if (one is None) != (other is None)}
+        self._orders = shown if len(shown) == 1 else {0, 1}
+
+    def possible(self, cell: Meanings) -> list[datetime]:
+        """None if it is no date, and two if the file does not show which is meant."""
+        one, other = cell
+        if one and other and one != other:
+            return [moment for order, moment in enumerate((one, other)) if order in self._orders]
+        only = one or other
+        return [only] if only else []
+
 
 def readings(cells: Sequence[tuple[int, str]]) -> list[list[float]]:
     """The Unix times of (line, text) cells: two lists if day and month could be either way round.
 
-    A time with no zone is UTC. A ValueError carries the line and the fault.
+    A ValueError carries the line and the fault.
     """
-    found: list[list[float]] = []
-    faults = []
-    for formats in (_DAY_FIRST, _MONTH_FIRST):
-        times = []
-        for line, text in cells:
-            try:
-                times.append(_time(text, formats))
-            except (ValueError, OverflowError):
-                faults.append((line, f"{text[:40]!r} is not a date: write it as 2024-01-31 18:30"))
-                break
-        if len(times) == len(cells) and times not in found:
-            found.append(times)
-    if not found:
-        raise ValueError(*max(faults))
-    return found
+    meant = [meanings(text) for _, text in cells]
+    calendar = Calendar(meant)
+    possible = [calendar.possible(cell) for cell in meant]
+    for (line, text), moments in zip(cells, possible, strict=True):
+        if not moments:
+            raise ValueError(line, unreadable(text))
+    one, other = ([moments[at].timestamp() for moments in possible] for at in (0, -1))
+    return [one] if one == other else [one, other]
 
 
-def _time(text: str, formats: Sequence[str]) -> float:
-    if is_number(text) and number(text) >= _SMALLEST_UNIX_TIME:
-        return number(text)
-    text = " ".join(text.upper().split())
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        moment = _spelled(text, formats)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _spelled(text: str, formats: Sequence[str]) -> datetime:
-    since_midnight, zone = timedelta(), None
-    if clock := _CLOCK.search(text):
-        hours, minutes, seconds = int(clock[1]), int(clock[2]), number(clock[3] or "0")
-        if hours > 23 or minutes > 59:
-            raise ValueError(text)
-        if clock[4]:
-            hours = hours % 12 + 12 * (clock[4] == "PM")
-        since_midnight = timedelta(hours=hours, minutes=minutes, seconds=seconds)
-        zone = datetime.strptime(clock[5], "%z").tzinfo if clock[5] else None
-        text = text[: clock.start()]
-    day = " ".join(re.split(r"[ ,./-]+", text))
-    for layout in formats:
-        with suppress(ValueError):
-            return datetime.strptime(day, layout).replace(tzinfo=zone) + since_midnight
-    raise ValueError(text)
+def unreadable(text: str) -> str:
+    return f"{text[:40]!r} is not a date: write it as 2024-01-31 18:30"
 
 
 def ambiguity(text: str) -> str:
-    return f"{text!r} could have the day or the month first: write dates as 2024-01-31"
+    return f"{text[:40]!r} could have the day or the month first: write dates as 2024-01-31"

@@ -1,119 +1,201 @@
-"""Which format a file is in."""
+"""From a file's bytes to a reading: which layout it has, or why it has none."""
 
-import io
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Container
-from functools import partial
-from pathlib import PurePosixPath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from peer import limits
 from peer.errors import InputError
-from peer.imports import own, plain, sites
-from peer.imports.sheet import Reading, Sheet
-from peer.imports.tables import decode, heading, read_rows
-from peer.items.catalog import Catalog
+from peer.imports import archives, columns, documents, own, plain
+from peer.imports.layout import Layout
+from peer.imports.layouts import LAYOUTS
+from peer.imports.merging import merged
+from peer.imports.parts import Part, read_part
+from peer.imports.reading import Hints, Reading, UnreadError
+from peer.imports.sheet import Sheet
+from peer.imports.tables import Row, Table, decode, heading, is_number
 from peer.ratings.interest import MAX_VISITS
 
-Reader = Callable[[Sheet], Reading]
-
 _MAX_LINES = 2 * (limits.MAX_RATINGS + MAX_VISITS)  # the fullest export, with blank lines between
+_MAX_LINES_WITH_PLAYS = 1_000_000
 _HEADER_WITHIN = 20
-_JSON = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*(\[[\0\s]*[{\]]|\{[\0\s]*\")")
+_EXPLAINED = 3  # files that were left out and have their cause told; the others are only named
+_LEADING = rb"[\xef\xbb\xbf\xff\xfe\0\s]*"  # byte order marks, and the zeros of UTF-16
+_JSON = re.compile(_LEADING + rb"(\[[\0\s]*[{\]]|\{[\0\s]*[\"}])")
+_XML = re.compile(_LEADING + rb"<\0?([?!]|rss|html)")
 _OWN_JSON = re.compile(r'\s*\{\s*"(marks|visits|visited|preferences)"')
-_ARCHIVED = ("watched.csv", "diary.csv", "ratings.csv")  # the later wins
-_UNSEEN_FOLDERS = {"deleted", "orphaned", "likes", "lists", "__macosx"}
 
 
-def read(
-    data: bytes,
-    name: str,
-    catalog: Catalog,
-    marked: Container[str],
-    scale: tuple[float, float] | None,
-) -> Reading:
+def read(data: bytes, name: str, hints: Hints) -> Reading:
+    """A zip may hold any files. Those that are not known are left out, with a note."""
     if len(data) > limits.MAX_UPLOAD_BYTES:
-        raise _too_large(name)
-    if data.startswith(b"PK\3\4"):
-        return _archive(data, name)
-    if _JSON.match(data):
-        text = decode(data, name)
-        return (own.exported_json if _OWN_JSON.match(text) else sites.trakt)(text, name)
-    return _table(data, name, partial(plain.plain, catalog=catalog, marked=marked, scale=scale))
+        too_large = archives.too_large(name, limits.MAX_UPLOAD_BYTES)
+        raise InputError(f"{too_large}: zip it, or import it in parts")
+    reader = _Reader(hints)
+    contents: list[Part | Reading] = []
+    unread: dict[str, UnreadError] = {}
+    for file_name, file in (
+        archives.Archive(data, name) if archives.is_zip(data) else [(name, data)]
+    ):
+        try:
+            contents.append(reader.read(file, file_name))
+        except UnreadError as error:
+            unread[file_name] = error
+    if not contents:
+        if len(unread) == 1:
+            raise next(iter(unread.values()))
+        raise InputError(" ".join([f"{name} holds nothing to import.", *_left_out(unread)]))
+    reading = _whole(contents, name)
+    reading.notes += _left_out(unread)
+    _check_used(hints, [part for part in contents if isinstance(part, Part)], reading, name)
+    return reading
 
 
-def _table(data: bytes, name: str, read_plain: Reader | None) -> Reading:
-    if max(data.count(b"\n"), data.count(b"\r")) > _MAX_LINES:
-        raise InputError(f"{name} has more than {_MAX_LINES:,} lines: import it in parts")
-    rows = read_rows(data, name) if data else []
-    if not rows:
-        raise InputError(f"{name} is empty")
-    for at, row in enumerate(rows[:_HEADER_WITHIN]):
-        if reader := _reader({heading(cell) for cell in row.cells}, read_plain):
-            return reader(Sheet.of(name, row.cells, rows[at + 1 :]))
-    if read_plain and (sheet := plain.headerless(name, rows)):
-        return read_plain(sheet)
-    raise InputError(
-        f"{name} is in no known format: give an export from Letterboxd, IMDb, MovieLens, Trakt, "
-        "Goodreads or Swarmix, or a table with the columns item (or title) and rating"
-    )
+class _Reader:
+    """Reads the files of one import, which share the limits on rows."""
+
+    def __init__(self, hints: Hints) -> None:
+        self._hints = hints
+        self._choice = columns.chosen(hints.columns)
+        self._rows: Counter[int] = Counter()  # so far, by the limit that they count against
+
+    def read(self, data: bytes, name: str) -> Part | Reading:
+        if archives.is_zip(data):
+            raise UnreadError(f"{name} is a spreadsheet or a zip in zips: save it as CSV")
+        if not data.strip():
+            raise UnreadError(f"{name} is empty")
+        if _JSON.match(data):
+            text = decode(data, name)
+            if _OWN_JSON.match(text):
+                return own.exported_json(text, name)
+            return self._document(documents.from_json(text, name))
+        if _XML.match(data):
+            return self._document(documents.from_rss(decode(data, name), name))
+        return self._table(data, name)
+
+    def _document(self, sheet: Sheet) -> Part:
+        layout = _site(sheet.columns)
+        if layout is None:
+            raise UnreadError(
+                f"{sheet.name} is in no known format: its fields ({_listed(sheet.header)}) are not"
+                f" those of a site's export. Save it as CSV, and give {columns.OFFER}"
+            )
+        self._count(len(sheet.records), sheet.name, _MAX_LINES_WITH_PLAYS)
+        if not layout.plays:
+            self._count(len(sheet.records), sheet.name, _MAX_LINES)
+        return read_part(sheet, layout, self._hints)
+
+    def _table(self, data: bytes, name: str) -> Part | Reading:
+        lines = max(data.count(b"\n"), data.count(b"\r"))
+        self._count(lines, name, _MAX_LINES_WITH_PLAYS)
+        sheet = self._sheet(data, name)
+        names = sheet.columns
+        chosen = bool(self._choice) and self._is_plain(names)
+        layout = None if chosen else _site(sheet.columns)
+        if not (layout and layout.plays):
+            self._count(lines, name, _MAX_LINES)
+        if layout:
+            return read_part(sheet, layout, self._hints)
+        if _is_export(names) and not chosen:
+            return own.exported(sheet)
+        if _is_log(names) and not self._is_plain(names):
+            return own.events(sheet)
+        return read_part(sheet, plain.layout_of(sheet, self._hints, self._choice), self._hints)
+
+    def _sheet(self, data: bytes, name: str) -> Sheet:
+        """Below the first row that is a known header, or with the header that its rows imply."""
+        first: list[Row] = []
+        try:
+            rows = Table(data, name).rows()
+            for row in islice(rows, _HEADER_WITHIN):
+                names = [heading(cell) for cell in row.cells]
+                if _site(names) or _is_export(names) or _is_log(names) or self._is_plain(names):
+                    return Sheet.of(name, row.cells, rows)
+                first.append(row)
+        except InputError as error:
+            raise UnreadError(error) from None
+        return self._headerless(name, first, rows)
+
+    def _headerless(self, name: str, first: list[Row], rest: Iterator[Row]) -> Sheet:
+        if not first:
+            raise UnreadError(f"{name} is empty")
+        for at, row in enumerate(first):
+            for layout in LAYOUTS:
+                if header := layout.header_for(row.cells):
+                    return Sheet.of(name, header, chain(first[at:], rest))
+        if not self._choice and (implied := plain.headerless(first)):
+            return Sheet.of(name, implied[0], chain(first[implied[1] :], rest))
+        raise UnreadError(f"{name} is in no known format: {self._cause(first)}")
+
+    def _cause(self, first: list[Row]) -> str:
+        header = max((list(filter(None, row.cells)) for row in first), key=len)
+        if any(map(is_number, header)):
+            return (
+                "it has no header, and its columns are not item and rating, nor title, year and"
+                f" rating. Add a row of names, and give {columns.OFFER}"
+            )
+        return (
+            f"its columns are {_listed(header)}, and {columns.lack(header, self._choice)}."
+            f" If it holds ratings, say where with {columns.OFFER}"
+        )
+
+    def _is_plain(self, names: list[str]) -> bool:
+        return columns.is_header(names, self._choice, needs_rating=not self._hints.unrated)
+
+    def _count(self, rows: int, name: str, limit: int) -> None:
+        self._rows[limit] += rows
+        if self._rows[limit] > limit:
+            raise InputError(f"with {name} there are more than {limit:,} lines: import it in parts")
 
 
-def _reader(columns: set[str], read_plain: Reader | None) -> Reader | None:
-    """The reader for a table with this header, if it is a header."""
-
-    def has(*choices: str) -> bool:
-        return not columns.isdisjoint(choices)
-
-    if columns >= {"item", "state", "aliases"}:
-        return own.exported
-    if columns >= {"name", "year", "letterboxduri"}:
-        return sites.letterboxd
-    if has("const") and has("yourrating", "yourated"):
-        return sites.imdb
-    if columns >= {"movieid", "imdbid", "tmdbid", "rating"}:
-        return sites.movielens
-    if columns >= {"bookid", "title", "myrating"}:
-        return sites.goodreads
-    if has(*plain.ITEM_COLUMNS) and has(*plain.RATING_COLUMNS):
-        return read_plain
-    if has("item", "itemid") and has(*own.TIME_COLUMNS) and has("time", *own.VISIT_COLUMNS):
-        return own.events
-    return None
+def _site(names: list[str]) -> Layout | None:
+    return next((layout for layout in LAYOUTS if layout.fits(names)), None)
 
 
-def _archive(data: bytes, name: str) -> Reading:
-    """Letterboxd's zip, also when it was unpacked and packed again inside a folder."""
-    files: dict[str, bytes] = {}
-    room = limits.MAX_UPLOAD_BYTES
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for member in archive.infolist():
-                path = PurePosixPath(member.filename.lower().replace("\\", "/"))
-                if path.name not in _ARCHIVED or not _UNSEEN_FOLDERS.isdisjoint(path.parts):
-                    continue
-                if path.name in files:
-                    raise InputError(f"{name} holds {path.name} twice: import one export at a time")
-                # Only these two methods are unpacked a bounded piece at a time.
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise NotImplementedError("its compression method is not Deflate")
-                room -= member.file_size
-                if room < 0:
-                    raise _too_large(f"unpacked, {name}")
-                with archive.open(member) as file:
-                    files[path.name] = file.read(member.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
-        raise InputError(f"{name} cannot be unpacked ({error}): download it again") from None
-    if not files:
-        raise InputError(f"{name} is not Letterboxd's zip: if it is a spreadsheet, save it as CSV")
-    whole = Reading("letterboxd")
-    for file_name in filter(files.get, _ARCHIVED):
-        part = _table(files[file_name], f"{name}: {file_name}", None)
-        whole.marks += part.marks
-        whole.skipped += part.skipped
-    return whole
+def _is_export(names: list[str]) -> bool:
+    return set(names) >= {"item", "state", "aliases"}
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(f"{name} is larger than {limits.MAX_UPLOAD_BYTES // limits.MIB} MiB")
+def _is_log(names: list[str]) -> bool:
+    needed = (("item", "itemid"), own.TIME_COLUMNS, ("time", *own.VISIT_COLUMNS))
+    return not any(map(set(names).isdisjoint, needed))
+
+
+def _whole(contents: list[Part | Reading], name: str) -> Reading:
+    ours = [content for content in contents if isinstance(content, Reading)]
+    if ours and len(contents) == 1:
+        return ours[0]
+    if any(reading.format == "swarmix" for reading in ours):
+        raise InputError(f"{name} holds Swarmix's own export among other files: import that alone")
+    reading = merged([content for content in contents if isinstance(content, Part)])
+    if ours:
+        reading.format = ", ".join(filter(None, (reading.format, ours[0].format)))
+        reading.visits = [visit for log in ours for visit in log.visits]
+    return reading
+
+
+def _check_used(hints: Hints, parts: list[Part], reading: Reading, name: str) -> None:
+    """An option that had no effect shows that the owner takes the file for something else."""
+    file = f"{name} ({reading.format})"
+    if hints.scale and not any(part.layout.takes_scale for part in parts):
+        raise InputError(f"{file} has a scale of its own: leave out --scale")
+    if hints.columns and not any(part.layout.name == plain.FORMAT for part in parts):
+        raise InputError(f"{file} lacks the columns that you name: leave out --columns")
+    held = {mark.domain for mark in reading.marks} | {play.domain for play in reading.plays}
+    if hints.domain and parts and held and hints.domain not in held:
+        raise InputError(f"{file} holds {_listed(sorted(held))}: leave out --domain")
+    states = {mark.state for mark in reading.marks}
+    if hints.unrated and states and hints.unrated not in states and "rated" not in states:
+        raise InputError(f"{file} tells by its name or its rows what it lists: leave out --as")
+
+
+def _left_out(unread: dict[str, UnreadError]) -> list[str]:
+    if len(unread) <= _EXPLAINED:
+        return [f"Left out: {error}" for error in unread.values()]
+    return [f"Left out, as they hold no ratings or plays that are known: {_listed(list(unread))}"]
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(name[:60] for name in names[:12])
+    return f"{shown} and {len(names) - 12:,} more" if len(names) > 12 else shown

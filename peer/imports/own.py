@@ -6,7 +6,8 @@ import msgspec
 
 from peer.errors import InputError
 from peer.imports import dates
-from peer.imports.sheet import Reading, Record, Sheet, item_in
+from peer.imports.reading import Reading
+from peer.imports.sheet import Record, Sheet, item_in
 from peer.imports.tables import number
 from peer.items.described import Described
 from peer.ratings.export import PREFERENCE, VISIT, read_list, read_text

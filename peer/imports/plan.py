@@ -8,8 +8,8 @@ from peer import limits
 from peer.errors import InputError
 from peer.imports import formats
 from peer.imports.ledger import Ledger
+from peer.imports.reading import Hints, Reading
 from peer.imports.report import Ambiguous, Candidate, Report
-from peer.imports.sheet import Reading
 from peer.items import naming
 from peer.items.described import Described
 from peer.ratings.edit import Edit, visiting
@@ -33,9 +33,7 @@ def plan_import(
 ) -> Plan:
     """`private` applies to the file's ratings, and `scale` to a plain table's."""
     marks, catalog = owner.marks, owner.catalog
-    reading = formats.read(data, name, catalog, marks, scale)
-    if scale and reading.format != "table":
-        raise InputError(f"{name} ({reading.format}) has a scale of its own: leave out --scale")
+    reading = formats.read(data, name, Hints(lambda domain: (catalog, marks), scale))
     if private and reading.visits and owner.preferences.share_interest:
         raise InputError(
             f"{name} holds visits, and this peer shares what it derives from all its visits. To"

@@ -1,27 +1,20 @@
-"""What every format's reader starts from, and what it hands back."""
+"""A file as rows with named cells, whether it was a table, JSON or a feed."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
-import msgspec
-
-from peer import limits
 from peer.errors import InputError
-from peer.imports.report import Skipped
-from peer.imports.tables import Row, heading, number
-from peer.items.described import Described
-from peer.ratings.interest import Visit
-from peer.ratings.marks import Mark
-from peer.ratings.owner import Preferences
-
-T = TypeVar("T")
+from peer.imports.tables import Row, heading
+from peer.items.isbn import isbn_in
 
 
-class Record(NamedTuple):
-    line: int
-    cells: dict[str, str]  # by heading
+class Record:
+    """A row. Its cells are named by `tables.heading`: `Your Rating` is `yourrating`."""
+
+    def __init__(self, line: int, cells: Mapping[str, str]) -> None:
+        self.line = line
+        self.cells = cells
 
     def get(self, *columns: str) -> str:
         """The first of these cells that holds something."""
@@ -31,67 +24,43 @@ class Record(NamedTuple):
         return ""
 
 
-class Sheet(NamedTuple):
-    name: str
-    columns: list[str]
-    records: list[Record]
+class Sheet:
+    """Read it once through `stream`, which suits a long history, or keep it as `records`."""
+
+    def __init__(self, name: str, header: Sequence[str], stream: Iterable[Record]) -> None:
+        self.name = name
+        self.header = header  # as written
+        self.columns = [heading(cell) for cell in header]
+        self.stream = stream
 
     @classmethod
     def of(cls, name: str, header: Sequence[str], rows: Iterable[Row]) -> "Sheet":
-        columns = [heading(cell) for cell in header]
-        sheet = cls(name, columns, [])
+        sheet = cls(name, header, ())
+        sheet.stream = sheet._named(rows)
+        return sheet
+
+    def _named(self, rows: Iterable[Row]) -> Iterator[Record]:
+        columns = self.columns
         for line, cells in rows:
             if any(cells[len(columns) :]):
-                raise sheet.error(line, "too many cells: put quotes round one that holds a comma")
-            if heading(cells[0]) != columns[0] or list(map(heading, cells)) != columns:
-                sheet.records.append(Record(line, dict(zip(columns, cells, strict=False))))
-        return sheet
+                raise self.error(line, "too many cells: put quotes round one that holds a comma")
+            is_header = heading(cells[0]) == columns[0] and list(map(heading, cells)) == columns
+            if not is_header:  # files that were pasted together repeat it
+                yield Record(line, dict(zip(columns, cells, strict=False)))
+
+    @cached_property
+    def records(self) -> list[Record]:
+        self.stream = records = list(self.stream)
+        return records
 
     def error(self, line: int, fault: object) -> InputError:
         return InputError(f"{self.name}, line {line}: {fault}")
 
 
-@dataclass
-class Reading:
-    """A file's content. Of two marks for one item, the later wins."""
-
-    format: str
-    marks: list[Mark] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    visits: list[Visit] = field(default_factory=list)
-    visited: dict[str, Described] = field(default_factory=dict)  # what the visits' ids meant
-    preferences: Preferences = field(default_factory=Preferences)
-
-    def add(self, line: int, title: str, read: Callable[[T], Mark], row: T) -> None:
-        """Take a row's mark, or note why it has none."""
-        try:
-            self.marks.append(read(row))
-        except (ValueError, InputError) as error:
-            shown = limits.MAX_TITLE_LENGTH
-            self.skipped.append(Skipped(line, title[:shown], str(error)[:shown]))
-
-
-def mark_of(known: Described, value: float | None) -> Mark:
-    """A row with no rating says that the item was seen."""
-    if len(known.item) > limits.MAX_ITEM_LENGTH or not known.item.isprintable():
-        raise ValueError(f"an id must be at most {limits.MAX_ITEM_LENGTH} printable characters")
-    state = "seen" if value is None else "rated"
-    fields = known._asdict() | {"value": value, "state": state}
-    return msgspec.convert(fields, Mark)
-
-
-def stars(cell: str, out_of: int) -> float | None:
-    """A rating on a site's own scale, if the cell has one."""
-    if not cell:
-        return None
-    value = number(cell) * limits.MAX_RATING / out_of
-    if not limits.MIN_RATING <= value <= limits.MAX_RATING:
-        raise ValueError(f"the rating {cell} is not between {out_of / 10:g} and {out_of}")
-    return value
-
-
 def whole(cell: str) -> str:
-    """A whole number without the zeros that a spreadsheet adds or drops; else nothing."""
+    """A whole number without the zeros and commas that a spreadsheet adds; else nothing."""
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", cell):
+        return cell.replace(",", "")
     digits, _, fraction = cell.replace(",", ".").partition(".")
     return digits.lstrip("0") if digits.isdecimal() and not fraction.strip("0") else ""
 
@@ -102,13 +71,31 @@ def item_in(cell: str) -> str:
 
 
 def year_in(cell: str) -> str:
-    year = whole(cell.replace(",", "") if len(cell) == 5 else cell)  # 1,999
+    """A year, or the first of a series' years."""
+    year = whole(re.sub(r"(?<=\d{4}) ?[-–] ?(\d{4})?$", "", cell))
     if cell and len(year) != 4:
         raise ValueError(f"{cell!r} is not a year")
     return year
 
 
-def film_ids(imdb: str = "", tmdb: str = "") -> list[str]:
-    """Aliases from ids as sites write them: IMDb's may lack its `tt` and its leading zeros."""
-    imdb, tmdb = whole(imdb.lower().removeprefix("tt")), whole(tmdb)
-    return [f"imdb:tt{imdb:0>7}"] * bool(imdb) + [f"tmdb:{tmdb}"] * bool(tmdb)
+def year_of(date: str) -> str:
+    """The year of a date, if it is written in full."""
+    found = re.search(r"(?<!\d)(18|19|20)\d\d(?!\d)", whole(date) or date)
+    return found[0] if found else ""
+
+
+def alias(site: str, number: str) -> str:
+    """From a site's number for an item, if the cell has one."""
+    digits = whole(number)
+    return f"{site}:{digits}" if digits else ""
+
+
+def imdb_alias(cell: str) -> str:
+    """Sites and spreadsheets drop the `tt` and the leading zeros."""
+    digits = whole(cell.lower().removeprefix("tt"))
+    return f"imdb:tt{digits:0>7}" if digits else ""
+
+
+def isbn_alias(cell: str) -> str:
+    isbn = isbn_in(item_in(cell))
+    return f"isbn:{isbn}" if isbn else ""
