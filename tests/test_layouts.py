@@ -5,7 +5,6 @@ import io
 import json
 import re
 import zipfile
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,11 +16,14 @@ from peer import limits
 from peer.errors import InputError
 from peer.imports import formats
 from peer.imports.layouts import LAYOUTS
-from peer.imports.reading import Hints
-from peer.items.catalog import Catalog
+from peer.imports.reading import File, Options
+from peer.ratings.owner import Owner
 
 EXPORTS = Path(__file__).parent / "exports"
-PLAYS = {("Pike & Perch", 1646209800), ("Ada Reed", 1647289800), ("Ada Reed", 1647290100)}
+PLAYS = {
+    ("music", "Pike & Perch", 1, 1646209800, 1646209800),
+    ("music", "Ada Reed", 2, 1647289800, 1647290100),
+}
 # For each mark, the earliest first: domain, title, stars or state, day.
 SAMPLES = {
     "criticker.csv": [
@@ -105,20 +107,19 @@ TABLES = [name for name in SAMPLES if name.endswith(".csv")]
 LISTED = "Date,Name,Year,Letterboxd URI\n2024-03-01,Arrival,2016,https://boxd.it/a\n"
 
 
-def read(data, name="file", **hints):
+def read(data, name="file", **options):
     data = data.encode() if isinstance(data, str) else data
-    return formats.read(data, name, Hints(lambda domain: (Catalog(), ()), **hints))
+    return formats.read([File(name, data)], Options(**options), Owner())
 
 
 def sample(name, data=None):
-    hints = {"scale": (0, 100)} if name == "criticker.csv" else {}
-    return read((EXPORTS / name).read_bytes() if data is None else data, name, **hints)
+    options = {"scale": (0, 100)} if name == "criticker.csv" else {}
+    return read((EXPORTS / name).read_bytes() if data is None else data, name, **options)
 
 
 def said(reading):
     if reading.plays:
-        assert len(reading.plays) == len(set(reading.plays))
-        return {(play.title, play.time) for play in reading.plays}
+        return {(p.domain, p.known.title, p.count, p.first, p.last) for p in reading.plays}
     return [
         f"{m.domain} {m.title} {f'{m.value:g}' if m.value else m.state} {m.date or ''}".strip()
         for m in reading.marks
@@ -300,12 +301,12 @@ def test_trakts_zip_of_pages():
 def test_both_of_spotifys_histories_count_a_play_once():
     names = "spotify.json", "spotify-extended.json"
     reading = read(zipped({name: (EXPORTS / name).read_bytes() for name in names}))
-    assert Counter(play.title for play in reading.plays) == {"Ada Reed": 2, "Pike & Perch": 1}
+    assert said(reading) == PLAYS
     assert any("less than 30 seconds: 1" in note for note in reading.notes)
 
 
 @pytest.mark.parametrize(
-    ("table", "hints", "expected"),
+    ("table", "options", "expected"),
     [
         ("book,rating\nDune,5\n", {}, "books Dune 5"),
         ("Title,Author,Series,Rating\nDune,Frank Herbert,Dune,5\n", {}, "books Dune 5"),
@@ -321,12 +322,12 @@ def test_both_of_spotifys_histories_count_a_play_once():
         ("title\nHeat\n", {"unrated": "want"}, "films Heat want"),
     ],
 )
-def test_plain_tables(table, hints, expected):
-    assert said(read(table, **hints)) == [expected]
+def test_plain_tables(table, options, expected):
+    assert said(read(table, **options)) == [expected]
 
 
 @pytest.mark.parametrize(
-    ("data", "hints", "cause"),
+    ("data", "options", "cause"),
     [
         ("Date,Amount\n2024-01-01,3.50\n", {}, "Date, Amount, and none .* --columns title=NAME"),
         ("2024-01-01,3.50\n2024-01-02,4\n", {}, "no header"),
@@ -356,9 +357,9 @@ def test_plain_tables(table, hints, expected):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_refusals_name_the_cause(data, hints, cause):
+def test_refusals_name_the_cause(data, options, cause):
     with pytest.raises(InputError, match=cause):
-        read(data, **hints)
+        read(data, **options)
 
 
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_FILE_BYTES", "MAX_UNPACKED_BYTES"])

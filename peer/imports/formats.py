@@ -12,10 +12,11 @@ from peer.imports.layout import Layout
 from peer.imports.layouts import LAYOUTS
 from peer.imports.merging import merged
 from peer.imports.parts import Part, read_part
-from peer.imports.reading import Hints, Reading, UnreadError
+from peer.imports.reading import File, Options, Reading, UnreadError
 from peer.imports.sheet import Sheet
 from peer.imports.tables import Row, Table, decode, heading, is_number
 from peer.ratings.interest import MAX_VISITS
+from peer.ratings.owner import Owner
 
 _MAX_LINES = 2 * (limits.MAX_RATINGS + MAX_VISITS)  # the fullest export, with blank lines between
 _MAX_LINES_WITH_PLAYS = 1_000_000
@@ -27,37 +28,34 @@ _XML = re.compile(_LEADING + rb"<\0?([?!]|rss|html)")
 _OWN_JSON = re.compile(r'\s*\{\s*"(marks|visits|visited|preferences)"')
 
 
-def read(data: bytes, name: str, hints: Hints) -> Reading:
-    """A zip may hold any files. Those that are not known are left out, with a note."""
-    if len(data) > limits.MAX_UPLOAD_BYTES:
-        too_large = archives.too_large(name, limits.MAX_UPLOAD_BYTES)
-        raise InputError(f"{too_large}: zip it, or import it in parts")
-    reader = _Reader(hints)
+def read(files: Sequence[File], options: Options, owner: Owner) -> Reading:
+    """Among several files, or in a zip, those that are not known are left out with a note."""
+    name = _listed([file.name for file in files])
+    reader = _Reader(options, owner)
     contents: list[Part | Reading] = []
     unread: dict[str, UnreadError] = {}
-    for file_name, file in (
-        archives.Archive(data, name) if archives.is_zip(data) else [(name, data)]
-    ):
+    for file in archives.Unpacked(files):
         try:
-            contents.append(reader.read(file, file_name))
+            contents.append(reader.read(file.data, file.name))
         except UnreadError as error:
-            unread[file_name] = error
+            unread[file.name] = error
     if not contents:
         if len(unread) == 1:
             raise next(iter(unread.values()))
-        raise InputError(" ".join([f"{name} holds nothing to import.", *_left_out(unread)]))
+        raise InputError(" ".join([f"There is nothing to import in {name}.", *_left_out(unread)]))
     reading = _whole(contents, name)
     reading.notes += _left_out(unread)
-    _check_used(hints, [part for part in contents if isinstance(part, Part)], reading, name)
+    _check_used(options, [part for part in contents if isinstance(part, Part)], reading, name)
     return reading
 
 
 class _Reader:
     """Reads the files of one import, which share the limits on rows."""
 
-    def __init__(self, hints: Hints) -> None:
-        self._hints = hints
-        self._choice = columns.chosen(hints.columns)
+    def __init__(self, options: Options, owner: Owner) -> None:
+        self._owner = owner
+        self._options = options
+        self._choice = columns.chosen(options.columns)
         self._rows: Counter[int] = Counter()  # so far, by the limit that they count against
 
     def read(self, data: bytes, name: str) -> Part | Reading:
@@ -84,7 +82,7 @@ class _Reader:
         self._count(len(sheet.records), sheet.name, _MAX_LINES_WITH_PLAYS)
         if not layout.plays:
             self._count(len(sheet.records), sheet.name, _MAX_LINES)
-        return read_part(sheet, layout, self._hints)
+        return read_part(sheet, layout, self._options)
 
     def _table(self, data: bytes, name: str) -> Part | Reading:
         lines = max(data.count(b"\n"), data.count(b"\r"))
@@ -96,12 +94,13 @@ class _Reader:
         if not (layout and layout.plays):
             self._count(lines, name, _MAX_LINES)
         if layout:
-            return read_part(sheet, layout, self._hints)
+            return read_part(sheet, layout, self._options)
         if _is_export(names) and not chosen:
             return own.exported(sheet)
         if _is_log(names) and not self._is_plain(names):
             return own.events(sheet)
-        return read_part(sheet, plain.layout_of(sheet, self._hints, self._choice), self._hints)
+        layout = plain.layout_of(sheet, self._options, self._owner, self._choice)
+        return read_part(sheet, layout, self._options)
 
     def _sheet(self, data: bytes, name: str) -> Sheet:
         """Below the first row that is a known header, or with the header that its rows imply."""
@@ -141,7 +140,7 @@ class _Reader:
         )
 
     def _is_plain(self, names: list[str]) -> bool:
-        return columns.is_header(names, self._choice, needs_rating=not self._hints.unrated)
+        return columns.is_header(names, self._choice, needs_rating=not self._options.unrated)
 
     def _count(self, rows: int, name: str, limit: int) -> None:
         self._rows[limit] += rows
@@ -175,18 +174,18 @@ def _whole(contents: list[Part | Reading], name: str) -> Reading:
     return reading
 
 
-def _check_used(hints: Hints, parts: list[Part], reading: Reading, name: str) -> None:
+def _check_used(options: Options, parts: list[Part], reading: Reading, name: str) -> None:
     """An option that had no effect shows that the owner takes the file for something else."""
     file = f"{name} ({reading.format})"
-    if hints.scale and not any(part.layout.takes_scale for part in parts):
+    if options.scale and not any(part.layout.takes_scale for part in parts):
         raise InputError(f"{file} has a scale of its own: leave out --scale")
-    if hints.columns and not any(part.layout.name == plain.FORMAT for part in parts):
+    if options.columns and not any(part.layout.name == plain.FORMAT for part in parts):
         raise InputError(f"{file} lacks the columns that you name: leave out --columns")
     held = {mark.domain for mark in reading.marks} | {play.domain for play in reading.plays}
-    if hints.domain and parts and held and hints.domain not in held:
+    if options.domain and parts and held and options.domain not in held:
         raise InputError(f"{file} holds {_listed(sorted(held))}: leave out --domain")
     states = {mark.state for mark in reading.marks}
-    if hints.unrated and states and hints.unrated not in states and "rated" not in states:
+    if options.unrated and states and options.unrated not in states and "rated" not in states:
         raise InputError(f"{file} tells by its name or its rows what it lists: leave out --as")
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from peer import limits
 from peer.errors import InputError
 from peer.imports import dates
-from peer.imports.parts import Part, Said
-from peer.imports.reading import Reading
+from peer.imports.parts import Part, Play, Said
+from peer.imports.reading import Played, Reading
 from peer.items import naming
+from peer.items.described import Described
 from peer.ratings.marks import Mark
-from peer.ratings.plays import Play
 
 _STRENGTH = {"want": 0, "not-interested": 1, "seen": 2, "rated": 3}
 _REASONS = 5
@@ -33,13 +34,27 @@ def merged(parts: Sequence[Part]) -> Reading:
         where = f"{part.name}: " if len(parts) > 1 else ""
         reading.skipped += [replace(row, reason=where + row.reason) for row in part.skipped]
         reading.notes += part.notes
-    reading.plays = list(plays.elements())
+    reading.plays = _played(plays)
     no_plays = sum((part.no_plays for part in parts), Counter[str]())
     for reason, count in no_plays.most_common(_REASONS):
         reading.notes.append(f"Rows that are no play, as {reason}: {count:,}")
     placed = sorted(map(_verdict, _by_item(list(_rows(parts)))), key=lambda pair: pair[0])
     reading.marks = [mark for _, mark in placed]
     return reading
+
+
+def _played(plays: Counter[Play]) -> list[Played]:
+    """Two spellings of a name are one item, under the spelling that was played more."""
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for (title, time, domain), count in plays.items():
+        times[title, domain] += [time] * count
+    if len(times) > limits.MAX_RATINGS:
+        raise InputError(f"a history may have plays of at most {limits.MAX_RATINGS:,} items")
+    named: dict[str, tuple[Described, str, list[float]]] = {}
+    for (title, domain), its_times in sorted(times.items(), key=lambda pair: -len(pair[1])):
+        known = naming.describe(title, domain=domain)
+        named.setdefault(known.item, (known, domain, []))[2].extend(its_times)
+    return [Played(known, domain, len(t), min(t), max(t)) for known, domain, t in named.values()]
 
 
 def _rows(parts: Sequence[Part]) -> Iterator[_Row]:

@@ -14,16 +14,21 @@ from peer import limits
 from peer.errors import InputError
 from peer.imports import dates
 from peer.imports.layout import Entry, Layout
-from peer.imports.reading import Hints, UnreadError
+from peer.imports.reading import Options, UnreadError
 from peer.imports.report import Skipped
 from peer.imports.scales import Scale
 from peer.imports.sheet import Sheet
 from peer.ratings.marks import Mark
-from peer.ratings.plays import Play
 
 _WATCHLIST = re.compile(r"watch[ _-]?list")
 _WATCHED = re.compile(r"(?<![a-z])(?<!not.)(?<!never.)(?<!be.)watched")
 _FIRST_YEAR, _LAST_YEAR = 1971, 2099  # sites write 1970 for a day that they do not know
+
+
+class Play(NamedTuple):
+    title: str
+    time: float
+    domain: str
 
 
 class Said(NamedTuple):
@@ -52,12 +57,12 @@ class Part:
         self.skipped.append(Skipped(line, title[:shown], str(reason)[:shown]))
 
 
-def read_part(sheet: Sheet, layout: Layout, hints: Hints) -> Part:
+def read_part(sheet: Sheet, layout: Layout, options: Options) -> Part:
     part = Part(sheet.name, layout)
     if layout.plays:
         _read_plays(part, sheet)
     else:
-        _read_marks(part, sheet, hints)
+        _read_marks(part, sheet, options)
     part.skipped.sort(key=lambda row: row.line)
     return part
 
@@ -71,14 +76,14 @@ def _entries(part: Part, sheet: Sheet) -> Iterator[tuple[int, Entry]]:
             part.skip(record.line, title, error)
 
 
-def _read_marks(part: Part, sheet: Sheet, hints: Hints) -> None:
+def _read_marks(part: Part, sheet: Sheet, options: Options) -> None:
     layout = part.layout
     others = [dates.meanings(r.get(c)) for r in sheet.records for c in layout.other_dates]
     entries = list(_entries(part, sheet))
-    scale = Scale(layout, hints.scale, sheet.name)
+    scale = Scale(layout, options.scale, sheet.name)
     if layout.takes_scale:
         scale.check(sheet, [(line, entry.rating) for line, entry in entries])
-    listed = _listed(sheet.name, hints)
+    listed = _listed(sheet.name, options)
     if not listed and entries and all(e.unrated == "listed" and not e.rating for _, e in entries):
         raise UnreadError(
             f"{sheet.name} has no ratings, and its name does not tell whether you have seen what"
@@ -101,12 +106,12 @@ def _read_marks(part: Part, sheet: Sheet, hints: Hints) -> None:
         part.said.reverse()
 
 
-def _listed(name: str, hints: Hints) -> str | None:
+def _listed(name: str, options: Options) -> str | None:
     """What a list without ratings is a list of."""
     name = PurePosixPath(name.replace("\\", "/")).name.lower()
     if _WATCHLIST.search(name):
         return "want"
-    return "seen" if _WATCHED.search(name) else hints.unrated
+    return "seen" if _WATCHED.search(name) else options.unrated
 
 
 def _mark(

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from peer.errors import InputError
 from peer.imports import columns, dates, kinds
 from peer.imports.layout import Entry, Layout, described
-from peer.imports.reading import Hints, UnreadError
+from peer.imports.reading import Options, UnreadError
 from peer.imports.sheet import Record, Sheet, alias, imdb_alias, isbn_alias, item_in, year_in
 from peer.imports.tables import Row, is_number
 from peer.items import domains, naming, titles
 from peer.items.described import Described
+from peer.ratings.owner import Owner
 
 FORMAT = "table"
 _IMDB_ID = re.compile(r"tt\d{5,}", re.IGNORECASE)
@@ -40,20 +41,21 @@ def headerless(rows: Sequence[Row]) -> tuple[list[str], int] | None:
     return (["item", "rating"], start) if width == 2 else None
 
 
-def layout_of(sheet: Sheet, hints: Hints, choice: columns.Roles) -> Layout:
+def layout_of(sheet: Sheet, options: Options, owner: Owner, choice: columns.Roles) -> Layout:
     if not sheet.records:
         raise UnreadError(f"{sheet.name} has a header and no rows")
     if len({record.get("user", "userid") for record in sheet.records}) > 1:
         raise InputError(f"{sheet.name} holds several users' ratings: keep only your own rows")
-    table = _Table(sheet, hints, columns.roles_in(sheet, choice))
+    table = _Table(sheet, options, owner, columns.roles_in(sheet, choice))
     return Layout(FORMAT, (), table.entry, takes_scale=True, describe=table.describe)
 
 
 class _Table:
-    def __init__(self, sheet: Sheet, hints: Hints, roles: columns.Roles) -> None:
-        self._hints = hints
+    def __init__(self, sheet: Sheet, options: Options, owner: Owner, roles: columns.Roles) -> None:
+        self._options = options
+        self._owner = owner
         self._roles = roles
-        self._domain = hints.domain or _domain(roles, sheet.columns)
+        self._domain = options.domain or _domain(roles, sheet.columns)
         cells = [item_in(self._cell(record, "item")) for record in sheet.records]
         worded = sum(self._is_title(cell, self._domain) for cell in cells)
         self._titled = 2 * worded > len(cells)  # among titles, `300` and `1917` are titles too
@@ -79,7 +81,7 @@ class _Table:
             ),
             creator=creator,
             genres=cells.get("genres", ""),
-            unrated=self._hints.unrated,
+            unrated=self._options.unrated,
             item=item_in(cells.get("item", "")),
         )
 
@@ -93,7 +95,7 @@ class _Table:
 
     def describe(self, entry: Entry) -> Described:
         """An `item` is a catalog's id, an outside id or a title."""
-        catalog, _ = self._hints.shelf(entry.domain)
+        catalog = self._owner.catalog
         cell, item = entry.item, _id_in(entry.item, entry.domain)
         if not cell:
             return described(entry)
@@ -115,7 +117,7 @@ class _Table:
 
     def _is_title(self, cell: str, domain: str) -> bool:
         """One word that names no title in the catalog is taken for an id."""
-        catalog, marked = self._hints.shelf(domain)
+        catalog, marked = self._owner.catalog, self._owner.marks
         item = _id_in(cell, domain)
         if item in catalog or item in marked or cell.isdecimal() or not cell:
             return False

@@ -8,7 +8,7 @@ from peer import limits
 from peer.errors import InputError
 from peer.imports import formats
 from peer.imports.ledger import Ledger
-from peer.imports.reading import Hints, Reading
+from peer.imports.reading import File, Options, Reading
 from peer.imports.report import Ambiguous, Candidate, Report
 from peer.items import naming
 from peer.items.described import Described
@@ -33,7 +33,7 @@ def plan_import(
 ) -> Plan:
     """`private` applies to the file's ratings, and `scale` to a plain table's."""
     marks, catalog = owner.marks, owner.catalog
-    reading = formats.read(data, name, Hints(lambda domain: (catalog, marks), scale))
+    reading = formats.read([File(name, data)], Options(scale=scale), owner)
     if private and reading.visits and owner.preferences.share_interest:
         raise InputError(
             f"{name} holds visits, and this peer shares what it derives from all its visits. To"
