@@ -140,7 +140,7 @@ def test_bad_messages_are_refused_and_counted_and_the_log_stays_short_and_secret
 
 
 async def test_a_client_that_never_finishes_is_cut_off(tmp_path, monkeypatch):
-    monkeypatch.setattr(listener, "DEADLINE", 0.1)
+    monkeypatch.setattr(listener, "ALLOWANCE", 0.1)
     async with serve(tmp_path, Options(listen="127.0.0.1:0", api="127.0.0.1:0")) as api:
         for data in (b"", b"POST / HT", head(100)):
             assert await asyncio.to_thread(exchange, api.peer.node.address, data) == b""
@@ -207,7 +207,7 @@ async def dial(address, traffic=None, *, swarm=SWARM, local=True):
 @pytest.mark.parametrize(("behave", "words"), PARTNERS.values(), ids=PARTNERS)
 async def test_a_deadline_or_a_cap_ends_a_bad_answer(monkeypatch, behave, words):
     if words == "in time":
-        monkeypatch.setattr(dialler, "DEADLINE", 0.3)
+        monkeypatch.setattr(dialler, "ALLOWANCE", 0.3)
     with partner(behave) as server, pytest.raises((UnansweredError, RefusedError), match=words):
         await dial(server.address)
 

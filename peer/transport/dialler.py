@@ -1,9 +1,13 @@
-"""Carries one envelope to a peer and brings back its answer, within a deadline and a size cap."""
+"""Carries one envelope to a peer and brings back its answer, at a least pace, up to a size cap."""
 
 import asyncio
 import os
 import socket
-from collections.abc import Callable
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import Any
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
@@ -11,13 +15,15 @@ from aiohttp.http import HttpProcessingError
 from peer import limits
 from peer.errors import RefusedError
 from peer.gossip import framing
-from peer.gossip.address import Address, as_ip, host_number, may_reach
+from peer.gossip.address import Address, HttpsAddress, as_ip, host_number, may_reach
 from peer.gossip.partners import Partner
+from peer.transport.pace import PIECE, Pace, send_sparingly
 from peer.transport.traffic import Traffic
 
-DEADLINE = 20.0
-PATIENCE = 5.0  # for a connection, and for each next byte
+PATIENCE = 5.0  # seconds for a name, and for a connection
+ALLOWANCE = 10.0  # seconds that a request has, besides those that its bytes buy
 _GLANCE = 32  # bytes: enough for an envelope's header, or a refusal's reason
+_PROXY_FAILURES = 502, 503, 504
 
 # Only these words of ours are shown, never a partner's own.
 _MEANINGS = {
@@ -41,7 +47,7 @@ class Dialler:
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-            timeout=aiohttp.ClientTimeout(total=DEADLINE, connect=PATIENCE, sock_read=PATIENCE),
+            timeout=aiohttp.ClientTimeout(total=None, connect=PATIENCE),
         )
 
     async def aclose(self) -> None:
@@ -49,40 +55,122 @@ class Dialler:
 
     async def send(self, partner: Partner, envelope: bytes) -> tuple[bytes, int]:
         """The answer, and the number of the host that it came from."""
+        address = Address.parse(partner.address)
         *others, last = await _resolve(partner)
         for target in others:
             try:
-                return await self._send(target, envelope)
+                return await self._send(address, target, envelope)
             except UnansweredError:
                 continue  # a name often has an IPv6 address at which nothing listens
-        return await self._send(last, envelope)
+        return await self._send(address, last, envelope)
 
-    async def _send(self, target: Address, envelope: bytes) -> tuple[bytes, int]:
+    async def _send(self, address: Address, target: Address, envelope: bytes) -> tuple[bytes, int]:
         try:
-            async with self._session.post(
-                f"http://{target}/", data=envelope, allow_redirects=False
-            ) as response:
+            async with (
+                _Transfer(envelope).timed() as transfer,
+                self._session.post(
+                    data=transfer, allow_redirects=False, **_route(address, target)
+                ) as response,
+            ):
                 self._traffic.bytes_sent += framing.request_size(len(envelope), str(target))
-                size = response.content_length
-                if size is None or size > limits.MAX_MESSAGE_BYTES:
-                    raise RefusedError("oversized")
-                # A stranger is known by its first bytes, and gets no room for the rest.
-                body = await response.content.readexactly(min(size, _GLANCE))
-                if response.status == 200:
-                    self._check(body)
-                    body += await response.content.readexactly(size - len(body))
+                body = await self._read(response, transfer)
         except TimeoutError:
             raise UnansweredError("did not answer in time") from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            why = getattr(error.certificate_error, "verify_message", "it is invalid")
+            raise UnansweredError(f"has a certificate that was refused ({why})") from None
+        except aiohttp.ClientSSLError:
+            raise UnansweredError("does not speak HTTPS under that name") from None
         except aiohttp.ClientConnectorError as error:
             why = os.strerror(error.errno).lower() if error.errno else "no connection"
             raise UnansweredError(f"cannot be reached ({why})") from None
         except (aiohttp.ClientError, HttpProcessingError, EOFError, OSError):
             raise UnansweredError("broke off, or is not a Swarmix peer") from None
         self._traffic.bytes_received += framing.response_size(len(body))
+        if response.status in _PROXY_FAILURES:
+            raise UnansweredError(f"has a proxy that finds no peer (HTTP {response.status})")
         if response.status != 200:
             meaning = _MEANINGS.get(body.decode("latin-1"))
             raise UnansweredError(meaning or f"did not take our gossip (HTTP {response.status})")
         return body, host_number(target.host)
+
+    async def _read(self, response: aiohttp.ClientResponse, transfer: "_Transfer") -> bytes:
+        size = response.content_length
+        if response.status != 200:
+            return await response.content.readexactly(min(size or 0, _GLANCE))
+        if size is None or size > limits.MAX_MESSAGE_BYTES:
+            raise RefusedError("oversized")
+        # A stranger is known by its first bytes, and gets no room for the rest.
+        pieces = [await response.content.readexactly(min(size, _GLANCE))]
+        self._check(pieces[0])
+        transfer.received(len(pieces[0]))
+        async for piece in response.content.iter_any():
+            pieces.append(piece)
+            transfer.received(len(piece))
+        return b"".join(pieces)
+
+
+class _Transfer(aiohttp.Payload):
+    """A request's body, which moves the exchange's deadline as bytes leave and arrive."""
+
+    def __init__(self, envelope: bytes) -> None:
+        super().__init__(envelope)
+        self._size = len(envelope)
+        self._pace = Pace(ALLOWANCE)
+        self._deadline = asyncio.timeout(ALLOWANCE)
+        self._transport: asyncio.Transport | None = None
+
+    @asynccontextmanager
+    async def timed(self) -> AsyncIterator["_Transfer"]:
+        try:
+            async with self._deadline:
+                yield self
+        finally:
+            if self._transport:  # merely closed, it would wait for ever to send what is left
+                self._transport.abort()
+
+    async def write(self, writer: Any) -> None:
+        self._transport, envelope = writer.transport, memoryview(self._value)
+        if self._transport and len(envelope) > PIECE:
+            send_sparingly(self._transport)
+        for start in range(0, len(envelope), PIECE):
+            piece = envelope[start : start + PIECE]
+            self._pace.sent(len(piece))
+            self._move_deadline()
+            await writer.write(piece)
+
+    def received(self, size: int) -> None:
+        self._pace.received(size)
+        self._move_deadline()
+
+    def _move_deadline(self) -> None:
+        with suppress(RuntimeError):  # it has passed already
+            self._deadline.reschedule(asyncio.get_running_loop().time() + self._pace.seconds_left)
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        raise TypeError("An envelope is not text.")
+
+
+def _route(address: Address, target: Address) -> dict[str, Any]:
+    """Connect to the checked IP address, but ask for the name and demand its certificate."""
+    if not isinstance(address, HttpsAddress):
+        return {"url": f"http://{target}/"}
+    return {
+        "url": f"https://{target}{address.path}",
+        "headers": {"Host": address.authority, "User-Agent": framing.SERVER},
+        "server_hostname": address.host,
+        "ssl": _tls(),
+    }
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Trusts the system's authorities, and Mozilla's: Python on macOS may come with none."""
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 async def _resolve(partner: Partner) -> list[Address]:

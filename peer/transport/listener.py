@@ -14,9 +14,11 @@ from peer.errors import InputError, RefusedError
 from peer.gossip import framing
 from peer.gossip.address import LOCAL, host_number
 from peer.members.swarm import HEADER_BYTES
+from peer.transport.pace import Pace, send_sparingly
+from peer.transport.proxy import UNNAMED, Proxy
 from peer.transport.traffic import Traffic
 
-DEADLINE = 30.0  # seconds that a connection may last
+ALLOWANCE = 30.0  # seconds that a connection has, besides those that its bytes buy
 MAX_CONNECTIONS = 96
 MAX_PER_HOST = 16
 MAX_BUFFERED = 3 * limits.MAX_MESSAGE_BYTES  # of which one host gets a third
@@ -25,6 +27,10 @@ RATE, BURST = 20.0, 100.0  # requests from one host: a second, and at once
 _REMEMBERED = 1024  # hosts' allowances
 _STATUS = {"oversized": 413, "wrong-swarm": 403, "unauthentic": 403, "busy": 429}
 _HEADERS = {"Server": framing.SERVER}
+_UNNAMED = (
+    "A caller came with no address in X-Forwarded-For. All such share the quotas of one host:"
+    " have the proxy set that header."
+)
 
 Answer = Callable[[bytes, int], Awaitable[bytes]]  # from an envelope and its host, the answer
 
@@ -32,8 +38,11 @@ Answer = Callable[[bytes, int], Awaitable[bytes]]  # from an envelope and its ho
 @dataclass
 class _Connection:
     transport: asyncio.Transport
-    host: int
-    deadline: asyncio.TimerHandle
+    host: int | None
+    pace: Pace
+    alarm: asyncio.TimerHandle
+    moved: int = 0  # bytes of its request so far, and then of its answer too
+    unsent: int = 0  # bytes of its answer that have bought no time yet
     held: int = 0  # bytes of its request or its answer that are in memory
 
 
@@ -50,7 +59,13 @@ class _Tally(logging.Logger):
 
 
 class Listener(web.Server):
-    def __init__(self, check: Callable[[bytes], None], answer: Answer, traffic: Traffic) -> None:
+    def __init__(
+        self,
+        check: Callable[[bytes], None],
+        answer: Answer,
+        traffic: Traffic,
+        proxy: Proxy | None = None,
+    ) -> None:
         """`check` refuses an envelope by its first bytes."""
         super().__init__(
             self._handle,
@@ -59,37 +74,64 @@ class Listener(web.Server):
             auto_decompress=False,
             tcp_keepalive=False,
             lingering_time=0.25,
-            max_headers=16,
+            max_headers=32,
         )
         self._check = check
         self._respond = answer
         self._traffic = traffic
+        self._proxy = proxy or Proxy()
         self._open: dict[object, _Connection] = {}
         self._allowances: dict[int, tuple[float, float]] = {}
 
     def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
-        """Room is made by ending the oldest, so that idle connections cannot shut others out."""
         super().connection_made(handler, transport)
-        host = host_number((transport.get_extra_info("peername") or [""])[0])
-        if len(self._open) >= MAX_PER_HOST:
-            same = [key for key, other in self._open.items() if other.host == host]
-            if len(same) >= (MAX_CONNECTIONS if host == LOCAL else MAX_PER_HOST):
-                self._end(same[0], "crowded")
-            elif len(self._open) >= MAX_CONNECTIONS:
-                self._end(next(iter(self._open)), "crowded")
-        deadline = asyncio.get_running_loop().call_later(DEADLINE, self._end, handler, "slow")
-        self._open[handler] = _Connection(transport, host, deadline)
+        remote = (transport.get_extra_info("peername") or [""])[0]
+        # Whom a proxy speaks for is known only once the request's head has come.
+        host = None if self._proxy.is_at(remote) else host_number(remote)
+        if host is not None:
+            self._make_room_for(host)
+        if len(self._open) >= MAX_CONNECTIONS:
+            self._evict(list(self._open))
+        alarm = asyncio.get_running_loop().call_later(ALLOWANCE, self._check_pace, handler)
+        self._open[handler] = _Connection(transport, host, Pace(ALLOWANCE), alarm)
 
     def connection_lost(
         self, handler: web.RequestHandler, exc: BaseException | None = None
     ) -> None:
         super().connection_lost(handler, exc)
         if connection := self._open.pop(handler, None):
-            connection.deadline.cancel()
+            connection.alarm.cancel()
+
+    def _make_room_for(self, host: int) -> None:
+        same = [handler for handler, other in self._open.items() if other.host == host]
+        if len(same) >= MAX_PER_HOST:
+            self._evict(same)
+
+    def _evict(self, handlers: list[object]) -> None:
+        """End the oldest of the half that has moved least.
+
+        So idle connections shut nobody out, and a long transfer outlives those that come and go.
+        """
+        sizes = [self._open[handler].moved for handler in handlers]
+        middle = sorted(sizes)[(len(sizes) - 1) // 2]
+        oldest = next(h for h, size in zip(handlers, sizes, strict=True) if size <= middle)
+        self._end(oldest, "crowded")
+
+    def _check_pace(self, handler: object) -> None:
+        connection = self._open[handler]
+        if connection.unsent:
+            unsent = min(connection.unsent, connection.transport.get_write_buffer_size())
+            connection.pace.sent(connection.unsent - unsent)
+            connection.unsent = unsent
+        if (seconds := connection.pace.seconds_left) <= 0:
+            self._end(handler, "slow")
+        else:
+            loop = asyncio.get_running_loop()
+            connection.alarm = loop.call_later(seconds, self._check_pace, handler)
 
     def _end(self, handler: object, reason: str) -> None:
         connection = self._open.pop(handler)
-        connection.deadline.cancel()
+        connection.alarm.cancel()
         connection.transport.abort()
         self._traffic.refuse(reason, "a client")
 
@@ -97,9 +139,10 @@ class Listener(web.Server):
         try:
             response = web.Response(body=await self._answer(request), headers=_HEADERS)
         except RefusedError as refusal:
-            self._hold(request, 0)
+            if own := self._open.get(request.protocol):
+                own.held = 0
             self._traffic.refuse(refusal.reason, request.remote or "a client")
-            status = 404 if request.path != "/" else _STATUS.get(refusal.reason, 400)
+            status = _STATUS.get(refusal.reason, 400) if self._proxy.serves(request.path) else 404
             response = web.Response(status=status, text=refusal.reason, headers=_HEADERS)
         except Exception as error:
             bug = not isinstance(error, InputError)  # a researcher's similarity may fail
@@ -110,12 +153,23 @@ class Listener(web.Server):
 
     async def _answer(self, request: web.BaseRequest) -> bytes:
         traffic = self._traffic
-        host = host_number(request.remote or "")
+        if not (own := self._open.get(request.protocol)):
+            raise RefusedError("truncated")
+        host = self._proxy.host(request)
+        if own.host is None and host != LOCAL:
+            self._make_room_for(host)
+        own.host = host
         self._charge(host)
-        envelope = await self._read(request)
+        envelope = await self._read(request, own)
         traffic.bytes_received += framing.request_size(len(envelope), request.host)
         sealed = await self._respond(envelope, host)
-        self._hold(request, len(sealed))  # a caller that never reads would keep it here
+        self._hold(own, len(sealed))  # a caller that never reads would keep it here
+        own.moved += len(sealed)
+        own.unsent = len(sealed)
+        if len(sealed) > SMALL:
+            send_sparingly(own.transport)
+        if host == UNNAMED:
+            traffic.warn("unnamed", _UNNAMED)
         traffic.answered += 1
         traffic.bytes_sent += framing.response_size(len(sealed))
         return sealed
@@ -132,18 +186,17 @@ class Listener(web.Server):
         if left < 1:
             raise RefusedError("busy")
 
-    def _hold(self, request: web.BaseRequest, size: int) -> None:
-        if own := self._open.get(request.protocol):
-            own.held = size
-        if own and size > SMALL:
+    def _hold(self, own: _Connection, size: int) -> None:
+        own.held = size
+        if size > SMALL:
             same = sum(other.held for other in self._open.values() if other.host == own.host)
             greedy = own.host != LOCAL and same > limits.MAX_MESSAGE_BYTES
             if greedy or sum(other.held for other in self._open.values()) > MAX_BUFFERED:
                 raise RefusedError("busy")
 
-    async def _read(self, request: web.BaseRequest) -> bytes:
+    async def _read(self, request: web.BaseRequest, own: _Connection) -> bytes:
         size = request.content_length
-        if (request.method, request.raw_path) != ("POST", "/") or size is None:
+        if request.method != "POST" or not self._proxy.serves(request.raw_path) or size is None:
             raise RefusedError("not-gossip")
         if size > limits.MAX_MESSAGE_BYTES:
             raise RefusedError("oversized")
@@ -158,7 +211,9 @@ class Listener(web.Server):
                 body += chunk
                 if len(body) >= HEADER_BYTES:
                     self._check(bytes(body[:HEADER_BYTES]))
-                self._hold(request, len(body))
+                self._hold(own, len(body))
+                own.moved = len(body)
+                own.pace.received(len(chunk))
             return bytes(body)
         except (OSError, HttpProcessingError, web.RequestPayloadError):
             raise RefusedError("truncated") from None
