@@ -57,7 +57,7 @@ def careless_build(monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", careless)
 
 
-def test_a_scrub_leaves_nothing_deleted_or_replaced(tmp_path, careless_build):
+def test_a_scrub_and_a_snapshot_keep_nothing_deleted_or_replaced(tmp_path, careless_build):
     rng, gone = Random(1), []
     with closing(opened(tmp_path)) as database:
         assert database.connection.execute("PRAGMA secure_delete").fetchone() == (1,)
@@ -74,8 +74,9 @@ def test_a_scrub_leaves_nothing_deleted_or_replaced(tmp_path, careless_build):
             for name in rng.sample(sorted(notes), 300):
                 gone.append(notes.pop(name))
                 database.connection.execute("DELETE FROM notes WHERE name = ?", (name,))
+        content = database.snapshot()
         assert database.scrub()
-        content = stored(tmp_path)
+        content += stored(tmp_path)
     assert not [text for text in gone if text[:20].encode() in content]
     assert notes_in(tmp_path) == notes
 

@@ -18,6 +18,8 @@ SECTIONS = {
         "neighbors": "peer.cli.advice:neighbors",
         "prefer": "peer.cli.sharing:prefer",
         "token": "peer.cli.access:token",
+        "backup": "peer.cli.backup:backup",
+        "restore": "peer.cli.backup:restore",
     },
     "Your ratings": {
         "rate": "peer.cli.enter:rate",

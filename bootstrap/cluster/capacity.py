@@ -1,5 +1,6 @@
 """How many peers this machine can hold, and how fast it can let them gossip."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from peer.errors import InputError
 _SHORTEST_INTERVAL = 0.2
 # A core's time for one early exchange, both ends and the watcher's share included.
 _EXCHANGE_SECONDS = 0.01
+# macOS has 16,384 ports to dial from, and rests each for 30 s after use: about 550 a second.
+_MACOS_CONNECTIONS_A_SECOND = 500
+_CONNECTIONS_A_CYCLE = 3  # for each peer: an exchange's two requests, and one of the watcher's
 
 _PEER_BYTES = 15e6
 _TITLE_BYTES = 300
@@ -20,7 +24,10 @@ _CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 
 
 def usual_interval(peers: int) -> float:
-    return max(_SHORTEST_INTERVAL, round(_EXCHANGE_SECONDS * peers / float(cpu_count()), 2))
+    seconds_each = _EXCHANGE_SECONDS / float(cpu_count())
+    if sys.platform == "darwin":
+        seconds_each = max(seconds_each, _CONNECTIONS_A_CYCLE / _MACOS_CONNECTIONS_A_SECOND)
+    return max(_SHORTEST_INTERVAL, round(seconds_each * peers, 2))
 
 
 def check_memory(data: Dataset, cache: int) -> None:

@@ -1,6 +1,9 @@
 """Downloads a MovieLens edition, once."""
 
 import logging
+import socket
+import ssl
+from http.client import IncompleteRead
 from pathlib import Path
 
 import click
@@ -41,7 +44,7 @@ def fetch(name: str, sha256: str) -> Path:
             pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent, downloader=downloader)
     except OSError as error:
         raise InputError(
-            f"could not download {url} ({type(error).__name__}): "
+            f"could not download {url} ({_cause(error)}): "
             f"fetch it some other way, and save it as {path}"
         ) from error
     except ValueError as error:
@@ -50,6 +53,25 @@ def fetch(name: str, sha256: str) -> Path:
             "if GroupLens has replaced the edition, download it and give the zip to --data"
         ) from error
     return path
+
+
+def _cause(error: BaseException) -> str:
+    """The libraries wrap the real cause in several errors of their own."""
+    match error:
+        case ssl.SSLCertVerificationError():
+            return f"the server's certificate was refused: {error.verify_message}"
+        case socket.gaierror():
+            return "the server's name does not resolve"
+        case TimeoutError():
+            return "the server did not answer in time"
+        case IncompleteRead():
+            return "the download broke off"
+        case OSError(strerror=str(words)):
+            return words
+    if (response := getattr(error, "response", None)) is not None:
+        return f"the server answered HTTP {response.status_code}"
+    inner = error.__cause__ or error.__context__
+    return _cause(inner) if inner else str(error)
 
 
 class _Bar:

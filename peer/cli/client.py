@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from peer.cli.options import Command, dir_option, option
+from peer.cli.options import Command, api_option, dir_option
 from peer.errors import InputError
 from peer.store.home import Home
 
@@ -85,7 +85,7 @@ def with_client(command: Callable[..., None]) -> Command:
     """Adds --dir and --api, and hands the command a Client as its first argument."""
 
     @dir_option
-    @option("--api", metavar="HOST:PORT", help="The peer's API, if not found through --dir.")
+    @api_option
     @wraps(command)
     def connected(dir: Path | None, api: str | None, **others: Any) -> None:
         command(Client(dir, api), **others)

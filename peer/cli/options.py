@@ -30,6 +30,9 @@ dir_option = option(
     metavar="DIR",
     help="The peer's folder.  [default: swarmix in your data folder]",
 )
+api_option = option(
+    "--api", metavar="HOST:PORT", help="The peer's API, if not found through --dir."
+)
 
 
 def protocol_options(

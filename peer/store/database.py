@@ -1,9 +1,11 @@
 """The SQLite file: making, checking and migrating it, and transactions.
 
-One thread at a time may use it, and every change goes through `transaction`.
+Every change goes through `transaction`. One thread at a time may use the connection, but any may
+take a snapshot.
 """
 
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 
@@ -30,6 +32,7 @@ class Database:
         self.path = home.database
         self.format = max(migrations, default=0) + 1
         self._log = home.log
+        self._turn = threading.RLock()
         self._log_is_stamped = False
         self._may_equal_a_backup = True  # until the file takes in a stamp of this run
         self._scrubbed_at = -1  # the connection's count of changes
@@ -105,8 +108,8 @@ class Database:
 
     def damaged(self, why: object) -> StorageError:
         return StorageError(
-            f"{self.path} is damaged: {why}. Restore the folder from a backup, or move it aside"
-            " to start afresh."
+            f"{self.path} is damaged: {why}. Restore the folder from a backup (`swarmix restore"
+            " FILE`), or move it aside to start afresh."
         )
 
     @contextmanager
@@ -124,11 +127,20 @@ class Database:
             raise self.damaged(error) from error
 
     def close(self) -> None:
-        self.connection.close()
+        with self._turn:
+            self.connection.close()
+
+    def snapshot(self) -> bytes:
+        """The database as one file, between two transactions, with nothing that was deleted."""
+        with self.explained(), closing(sqlite3.connect(":memory:")) as copy:
+            with self._turn:
+                self.connection.backup(copy)
+            copy.execute("VACUUM")
+            return copy.serialize()
 
     @contextmanager
     def transaction(self, synchronous: str) -> Iterator[None]:
-        with self.explained():
+        with self._turn, self.explained():
             self._pragma(f"synchronous = {synchronous}")
             changes = self.connection.total_changes
             with self.connection:
@@ -137,10 +149,10 @@ class Database:
                     return
                 if not self._log_is_stamped:
                     stamps.stamp(self.connection)
-        self._log_is_stamped = True
-        if self._may_equal_a_backup or self._log_bytes() > _MAX_LOG_BYTES:
-            with suppress(sqlite3.OperationalError):  # no room: the log keeps it until there is
-                self._checkpoint()
+            self._log_is_stamped = True
+            if self._may_equal_a_backup or self._log_bytes() > _MAX_LOG_BYTES:
+                with suppress(sqlite3.OperationalError):  # no room: the log keeps it until there is
+                    self._checkpoint()
 
     def scrub(self) -> bool:
         """Leave nothing that was deleted or replaced in the files. False if the disk is full.
@@ -151,9 +163,10 @@ class Database:
         if self.connection.total_changes == self._scrubbed_at:
             return True
         try:
-            self._checkpoint()  # needs the least room, and erases nearly all
-            self.connection.execute("VACUUM")
-            self._checkpoint()
+            with self._turn:
+                self._checkpoint()  # needs the least room, and erases nearly all
+                self.connection.execute("VACUUM")
+                self._checkpoint()
         except sqlite3.OperationalError:
             return False
         self._scrubbed_at = self.connection.total_changes

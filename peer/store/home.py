@@ -50,6 +50,10 @@ class Home:
                 draft.unlink(missing_ok=True)
             yield
 
+    def owns(self, path: Path) -> bool:
+        own = self.database, self.log, self.token_file, self._note, self.folder / LOCK
+        return path.parent == self.folder.resolve() and path.name in [file.name for file in own]
+
     def token(self) -> str:
         """Made at first use."""
         if not (self.token_file.exists() and self.token_file.stat().st_size):

@@ -3,6 +3,7 @@
 import asyncio
 
 from peer.service.api.advice import AdviceApi
+from peer.service.api.backup import BackupApi
 from peer.service.api.ratings import RatingsApi
 from peer.service.api.swarm import SwarmApi
 from peer.service.gossiper import Gossiper
@@ -10,7 +11,7 @@ from peer.service.peer import Peer
 from peer.transport.traffic import Traffic
 
 
-class Api(AdviceApi, RatingsApi, SwarmApi):
+class Api(AdviceApi, BackupApi, RatingsApi, SwarmApi):
     def __init__(
         self, peer: Peer, gossiper: Gossiper, traffic: Traffic, address: str, token: str
     ) -> None:
