@@ -32,6 +32,17 @@ def test_everything_but_the_health_check_wants_the_token(peers):
     assert peer.request("GET", "/healthz", headers={"Authorization": None}).status == 200
 
 
+@pytest.mark.parametrize("word", ["false", "0"])
+def test_a_variable_that_says_no_leaves_the_token_on(peers, word):
+    peer = peers(env={"SWARMIX_NO_AUTH": word})
+    problem(peer.request("GET", "/v1/status", headers={"Authorization": None}), 401)
+
+
+def test_headers_without_end_are_refused_before_they_fill_the_memory(peers):
+    many = {f"X-{number}": "x" for number in range(500)}
+    assert peers().request("GET", "/healthz", headers=many).status == 400
+
+
 def test_no_auth_still_refuses_foreign_hosts_and_cross_origin_writes(peers):
     peer = peers(None, "--no-auth")
 
