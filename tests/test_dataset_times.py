@@ -26,7 +26,7 @@ def read(tmp_path):
     [
         f"1\t7\t4\t{NOON}\n1\t9\t3\t{NOON - 86_400}\n",
         f"1::7::4::{NOON}000\n1::9::3::{NOON - 86_400}000\n",
-        f'user,item,rating,timestamp\n"1",7,4,{NOON}\n1,9,3,{NOON - 86_400}\n',
+        f'user,item,rating,timestamp\n"1",7,4,{NOON}000\n1,9,3,{NOON - 86_400}\n',
         "1,7,2024-01-31\n1,9,2024-01-30\n",
         "Released,Rated at,User,Item\n2001-01-01,2024-01-31T12:00Z,1,7\n2002-01-01,2024-01-30,1,9",
         "user;item;rating;date\n1;7;4;31.01.2024 12:00\n1;9;3;30.01.2024 12:00\n",

@@ -9,7 +9,7 @@ import numpy as np
 from bootstrap.data.columns import DATE, MISSING, Layout
 from peer.errors import InputError
 from peer.imports import dates
-from peer.imports.tables import Table
+from peer.imports.tables import Table, is_number, number
 from peer.profile import Floats
 
 _TIME = re.compile(r"time|date|^(ts|day|when)$|edat$|edon$")
@@ -54,7 +54,7 @@ def read_times(table: Table, layout: Layout, column: int) -> Floats:
     for line, cell in _cells(table, layout, column):
         if cell not in codes:
             if not _is_blank(cell):
-                distinct.append((line, cell))
+                distinct.append((line, _coarsened(cell)))
             codes[cell] = 0 if _is_blank(cell) else len(distinct)
         rows.append(codes[cell])
     try:
@@ -66,7 +66,7 @@ def read_times(table: Table, layout: Layout, column: int) -> Floats:
             found for found, a, b in zip(distinct, times, others[0], strict=True) if a != b
         )
         raise InputError(f"{table.name}, line {line}: {dates.ambiguity(cell)}")
-    return _in_seconds(np.array([0, *times], float).clip(0))[rows]
+    return np.array([0, *times], float).clip(0)[rows]
 
 
 def _in_seconds(times: Floats) -> Floats:
@@ -74,6 +74,12 @@ def _in_seconds(times: Floats) -> Floats:
     while (finer := times >= _LATEST).any():
         times[finer] /= 1000
     return times
+
+
+def _coarsened(cell: str) -> str:
+    if is_number(cell) and number(cell) >= _LATEST:
+        return str(_in_seconds(np.array([number(cell)]))[0])
+    return cell
 
 
 def _cells(table: Table, layout: Layout, column: int) -> Iterator[tuple[int, str]]:
@@ -94,8 +100,4 @@ def _is_blank(cell: str) -> bool:
 
 
 def _is_time(cell: str) -> bool:
-    try:
-        dates.readings([(0, cell)])
-    except ValueError:
-        return False
-    return True
+    return any(dates.meanings(_coarsened(cell)))
