@@ -104,6 +104,7 @@ SAMPLES = {
     ],
 }
 TABLES = [name for name in SAMPLES if name.endswith(".csv")]
+DIARY = "Name,Year,Letterboxd URI,Rating,Watched Date\n"
 LISTED = "Date,Name,Year,Letterboxd URI\n2024-03-01,Arrival,2016,https://boxd.it/a\n"
 
 
@@ -319,6 +320,11 @@ def test_both_of_spotifys_histories_count_a_play_once():
         ("title,rating,IMDb rating,Rating date\nHeat,4,8.3,2020\n", {}, "films Heat 4"),
         ("title,rating,my rating\nHeat,4,2\n", {"columns": "rating=My Rating"}, "films Heat 2"),
         ('Werk,"Note, 1-5"\nHeat,2\n', {"columns": "title=werk,rating=Note, 1-5"}, "films Heat 2"),
+        (
+            "title,year,rating,date\nHeat,1.995,4,45322\nTotal,,40,\n",
+            {},
+            "films Heat (1995) 4 2024-01-31",
+        ),
         ("title\nHeat\n", {"unrated": "want"}, "films Heat want"),
     ],
 )
@@ -349,6 +355,7 @@ def test_plain_tables(table, options, expected):
         ('[{"title": "Heat", "rating": 4}]', {}, r"fields \(title, rating\)"),
         ('<?xml version="1.0"?><Library/>', {}, "XML"),
         ('<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY a "b">]><rss/>', {}, "entities"),
+        (DIARY + "Up,,,5,soon\nUp,,,3,2024-01-01\n", {}, "line 2: 'soon' is not a date"),
         ("<rss><channel><item/></channel></rss>", {}, "no known format"),
         ("utc_time,artist,track\n1/2/2024 10:00,Gull,Cry\n", {}, "line 2: .* day or the month"),
         (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), {}, "save it as CSV"),

@@ -16,6 +16,8 @@ _WEEKDAY = re.compile(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? ")
 _NAMED_MONTHS = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST = ("%Y %m %d", "%d %m %Y", "%d %m %y", *_NAMED_MONTHS)
 _MONTH_FIRST = ("%Y %m %d", "%m %d %Y", "%m %d %y", *_NAMED_MONTHS)
+_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d{1,20})?")  # 1954 to 2091
+_SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _SMALLEST_UNIX_TIME = 1e8  # 1973; smaller numbers are years, 20240131 or a spreadsheet's days
 
 # What a cell means if the day comes first, and if the month does.
@@ -33,6 +35,14 @@ def meanings(text: str) -> Meanings:
         return _spelled(" ".join(text.upper().split()))
     moment = moment.replace(tzinfo=moment.tzinfo or UTC)
     return moment, moment
+
+
+def cell_meanings(text: str) -> Meanings:
+    """In a column that is known to hold dates, a number may also be a spreadsheet's days."""
+    if _SERIAL.fullmatch(text):
+        moment = _SERIAL_ZERO + timedelta(seconds=round(number(text) * 86400))
+        return moment, moment
+    return meanings(text)
 
 
 def _spelled(text: str) -> Meanings:

@@ -1,7 +1,7 @@
 """The files of one import as one reading: one mark for each item, the earliest first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -115,6 +115,9 @@ def _latest(rows: list[_Row]) -> _Row:
     """By date. Where dates do not tell, the later row of a list wins, and a diary is refused."""
     dated = [row for row in reversed(rows) if row.said.moments]
     is_diary = rows[0].part.layout.diary
+    unreadable = [row for row in rows if row.said.date and not row.said.moments]
+    if is_diary and unreadable and len({row.said.mark.value for row in rows}) > 1:
+        raise _error(unreadable[0], dates.unreadable)
     if not dated or (len(dated) < len(rows) and not is_diary):
         return rows[-1]
     one = max(dated, key=lambda row: row.said.moments[0])
@@ -124,5 +127,8 @@ def _latest(rows: list[_Row]) -> _Row:
     if not is_diary:
         return rows[-1]
     doubtful = next(row for row in reversed(dated) if len(row.said.moments) > 1)
-    fault = dates.ambiguity(doubtful.said.date)
-    raise InputError(f"{doubtful.part.name}, line {doubtful.said.line}: {fault}")
+    raise _error(doubtful, dates.ambiguity)
+
+
+def _error(row: _Row, fault: Callable[[str], str]) -> InputError:
+    return InputError(f"{row.part.name}, line {row.said.line}: {fault(row.said.date)}")

@@ -22,6 +22,7 @@ from peer.ratings.marks import Mark
 
 _WATCHLIST = re.compile(r"watch[ _-]?list")
 _WATCHED = re.compile(r"(?<![a-z])(?<!not.)(?<!never.)(?<!be.)watched")
+_TOTAL = re.compile(r"(grand )?totals?:?|average:?", re.IGNORECASE)
 _FIRST_YEAR, _LAST_YEAR = 1971, 2099  # sites write 1970 for a day that they do not know
 
 
@@ -68,8 +69,10 @@ def read_part(sheet: Sheet, layout: Layout, options: Options) -> Part:
 
 
 def _entries(part: Part, sheet: Sheet) -> Iterator[tuple[int, Entry]]:
-    for record in sheet.stream:
+    for record in sheet.records:
         try:
+            if record is sheet.records[-1] and _TOTAL.fullmatch(record.get(*sheet.columns[:1])):
+                raise ValueError("it is a spreadsheet's total")
             yield record.line, part.layout.entry(record)
         except ValueError as error:
             title = record.get("title", "name", "show.title", "movie.title")
@@ -78,7 +81,7 @@ def _entries(part: Part, sheet: Sheet) -> Iterator[tuple[int, Entry]]:
 
 def _read_marks(part: Part, sheet: Sheet, options: Options) -> None:
     layout = part.layout
-    others = [dates.meanings(r.get(c)) for r in sheet.records for c in layout.other_dates]
+    others = [dates.cell_meanings(r.get(c)) for r in sheet.records for c in layout.other_dates]
     entries = list(_entries(part, sheet))
     scale = Scale(layout, options.scale, sheet.name)
     if layout.takes_scale:
@@ -89,7 +92,7 @@ def _read_marks(part: Part, sheet: Sheet, options: Options) -> None:
             f"{sheet.name} has no ratings, and its name does not tell whether you have seen what"
             " it lists: give --as seen, or --as want for a watchlist"
         )
-    meant = [dates.meanings(entry.date) for _, entry in entries]
+    meant = [dates.cell_meanings(entry.date) for _, entry in entries]
     calendar = dates.Calendar(meant + others)
     for (line, entry), cell in zip(entries, meant, strict=True):
         moments = _plausible(calendar.possible(cell))
@@ -143,7 +146,7 @@ def _read_plays(part: Part, sheet: Sheet) -> None:
             part.no_plays[str(error)[:80]] += 1
         else:
             rows.append((record.line, entry.title, entry.domain, entry.date))
-    meant = [dates.meanings(date) for *_, date in rows]
+    meant = [dates.cell_meanings(date) for *_, date in rows]
     calendar = dates.Calendar(meant)
     for (line, title, domain, date), cell in zip(rows, meant, strict=True):
         moments = _plausible(calendar.possible(cell))

@@ -1,12 +1,15 @@
 """A file as rows with named cells, whether it was a table, JSON or a feed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from peer.errors import InputError
 from peer.imports.tables import Row, heading
 from peer.items.isbn import isbn_in
+
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?!\.000$)([,.\s]\d{3})+")  # 50.000 is taken for 50
 
 
 class Record:
@@ -57,22 +60,22 @@ class Sheet:
         return InputError(f"{self.name}, line {line}: {fault}")
 
 
-def whole(cell: str) -> str:
-    """A whole number without the zeros and commas that a spreadsheet adds; else nothing."""
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", cell):
-        return cell.replace(",", "")
-    digits, _, fraction = cell.replace(",", ".").partition(".")
-    return digits.lstrip("0") if digits.isdecimal() and not fraction.strip("0") else ""
-
-
 def item_in(cell: str) -> str:
-    """An id without the `.0` that a column of numbers may have gained."""
+    """An id without the `.0`, or the marks between thousands, that a spreadsheet gave it."""
+    if _GROUPED.fullmatch(cell):
+        return re.sub(r"\D", "", cell)
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def whole(cell: str) -> str:
+    """The digits of a whole number, however it was formatted; else nothing."""
+    digits = item_in(unicodedata.normalize("NFKC", cell))
+    return digits.lstrip("0") if digits.isdecimal() else ""
 
 
 def year_in(cell: str) -> str:
     """A year, or the first of a series' years."""
-    year = whole(re.sub(r"(?<=\d{4}) ?[-–] ?(\d{4})?$", "", cell))
+    year = "2000" if cell == "2.000" else whole(re.sub(r"(?<=\d{4}) ?[-–] ?(\d{4})?$", "", cell))
     if cell and len(year) != 4:
         raise ValueError(f"{cell!r} is not a year")
     return year

@@ -16,7 +16,7 @@ def _entry(row: Record) -> Entry:
 
 
 def _header_for(cells: Sequence[str]) -> Sequence[str] | None:
-    if len(cells) == 4 and _TIME.fullmatch(cells[3]):
+    if len(cells) >= 4 and not any(cells[4:]) and _TIME.fullmatch(cells[3]):
         return "artist", "album", "track", "utc_time"
     return None
 
