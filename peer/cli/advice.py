@@ -13,12 +13,16 @@ from peer.recommend.methods import METHODS
 @click.option(
     "-n", "--count", "n", type=click.IntRange(1), default=10, show_default=True, help="How many."
 )
-@click.option("--method", type=click.Choice(METHODS), help="Instead of the peer's usual one.")
+@click.option(
+    "--method", type=click.Choice(METHODS), help="Instead of your preferred one, or next."
+)
 @json_option
 @with_client
 def recommend(client: Client, n: int, method: str | None, as_json: bool) -> None:
     """Show what you would probably like."""
-    answer = client.get("/v1/recommendations", n=str(n), method=method, explain=True)
+    answer = client.get(
+        "/v1/recommendations", n=str(n), method=method, default="next", explain=True
+    )
     if as_json:
         return emit_json(answer)
     if not answer["items"]:

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from peer.recommend.evidence import Recommender
 
 # To add a method, name it here, and define RECOMMENDER in a module of that name beside this one.
-Method = Literal["most-frequent", "ridge", "community"]
+Method = Literal["most-frequent", "ridge", "community", "next"]
 
 METHODS: tuple[Method, ...] = get_args(Method)
 

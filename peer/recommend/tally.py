@@ -41,6 +41,10 @@ class Table:
         """For each item, the sum of one value a rating."""
         return np.bincount(self.columns, values, len(self.keys)).astype(float, copy=False)
 
+    def best(self, votes: Floats) -> float:
+        """The highest total among the items that could be recommended."""
+        return float((self.total(votes) * self.approval * self.unknown).max(initial=0))
+
     @cached_property
     def trust(self) -> Floats:
         """For each rating, its neighbour's weight."""

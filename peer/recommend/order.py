@@ -1,0 +1,47 @@
+"""Order votes: each of the owner's items votes for what the neighbours have near it in time."""
+
+import numpy as np
+from propcache import cached_property
+
+from peer.profile import Floats, locate
+from peer.recommend.tally import Table
+
+REACH = 40  # places
+SPREAD = 5.0  # a vote falls to a quarter over so many places
+RARITY = 0.5  # an item that n neighbours have leads on with n to minus this power
+
+
+class OrderVotes:
+    def __init__(self, table: Table, leads: Floats, earlier: float) -> None:
+        """`leads` weighs each item of the owner's taste. A vote for an earlier item counts
+        `earlier` times one for a later."""
+        self._table = table
+        stack = table.stack
+        places, found = locate(table.evidence.taste.keys, stack.keys)
+        self._shared = shared = np.flatnonzero(found & (stack.order > 0))
+        holders = table.holders[table.columns[shared]]
+        self._leads = leads[places[shared]] / (1 + holders) ** RARITY
+        fading = (1 + np.arange(REACH) / SPREAD) ** -2
+        self._kernel = np.concatenate([earlier * fading[::-1], [0], fading])
+
+    @cached_property
+    def votes(self) -> Floats:
+        """For each of the neighbours' ratings."""
+        table, stack = self._table, self._table.stack
+        if not self._leads.any():
+            return np.zeros(len(stack.keys))
+        # All histories lie on one line, out of each other's reach, for one convolution.
+        spans = stack.sizes + REACH
+        spots = (spans.cumsum() - spans)[stack.rows] + stack.order + REACH
+        line = np.zeros(spans.sum() + REACH + 1)
+        line[spots[self._shared]] = self._leads
+        votes = np.convolve(line, self._kernel, "same")[spots]
+        return np.asarray(votes * (stack.order > 0) * table.trust)
+
+    def source(self, cell: int) -> tuple[int, bool]:
+        """The key of the owner's item that gave a rating most, and whether the rating is later."""
+        stack, shared = self._table.stack, self._shared
+        gaps = stack.order[cell] - stack.order[shared]
+        near = np.flatnonzero((stack.rows[shared] == stack.rows[cell]) & (abs(gaps) <= REACH))
+        best = near[(self._leads[near] * self._kernel[gaps[near] + REACH]).argmax()]
+        return int(stack.keys[shared[best]]), bool(gaps[best] > 0)

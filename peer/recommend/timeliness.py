@@ -1,0 +1,123 @@
+"""Time in profiles: how lately each person rated, and who is worth keeping for `next`.
+
+Nobody gains by dating ahead. Whoever's latest day lies after the reference day has all their ages
+counted from their own latest, so their newest rating is one fresh vote like anybody's.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from peer.profile import Floats, Ints, Profile, Stack
+from peer.recommend.similarity import cosine
+
+HALF_LIFE = 4.0  # days
+SITTING = 2.0  # ratings in one day that count in full
+BACKLOG_POWER = 1.5  # above 1, so that the more a day holds beyond that, the less it counts in all
+BACKLOG = 50  # ratings in one day; such a day says nothing of what day it is
+RECENT = 40  # the owner's latest items that lead anywhere
+RECENCY = 3.0  # the item so many places before the latest weighs a quarter
+WITNESSES = 3  # people whose latest days it takes to move the reference day, in a full cache
+
+COSINE_WEIGHT = 0.3
+ACTIVITY_WEIGHT = 8.0
+HALF_ACTIVE = 1.0  # fresh votes
+STRANGER = 0.05  # the similarity that somebody active has without a single item in common
+SHORT = 3.0  # a profile of so many ratings has little else to offer, and counts half
+LENGTH_POWER = 0.3  # a long profile is not diluted near an item, so cosine punishes it too much
+TYPICAL_NORM = 600.0  # in steps
+
+Part = TypeVar("Part", Profile, Stack)
+Result = TypeVar("Result")
+
+
+def _remembered(work: Callable[[Part], Result]) -> Callable[[Part], Result]:
+    """Profiles and stacks never change, so a result is kept for as long as its argument lives."""
+    results: WeakKeyDictionary[Part, Result] = WeakKeyDictionary()
+
+    @wraps(work)
+    def recall(part: Part) -> Result:
+        if part not in results:
+            results[part] = work(part)
+        return results[part]
+
+    return recall
+
+
+class Pace(NamedTuple):
+    latest: int  # the last day with a rating, or 0
+    crowds: Ints  # for each rating, how many have its day; 0 if it has none
+    activity: float  # the sum of the votes, as aged on the latest day
+
+
+@_remembered
+def pace(profile: Profile) -> Pace:
+    days = profile.days
+    _, places, counts = np.unique(days, return_inverse=True, return_counts=True)
+    crowds = np.where(days > 0, counts[places], 0).astype(np.int32)
+    latest = int(days.max(initial=0))
+    return Pace(latest, crowds, float(aged(latest - days, crowds, HALF_LIFE).sum()))
+
+
+def aged(ages: Ints, crowds: Ints, half_life: float) -> Floats:
+    """What each rating counts as a sign of the times: at most 1, and 0 with no day."""
+    alone = (SITTING / np.maximum(crowds, SITTING)) ** BACKLOG_POWER
+    return np.where(crowds > 0, alone * np.exp2(-ages / half_life), 0.0)
+
+
+def latest_days(cache: Stack, today: int) -> list[int]:
+    """The latest day of each who has one, newest first. A backlog's day is passed over."""
+    days = (_latest_sitting(profile) for profile in cache.profiles)
+    return sorted((min(day, today) for day in days if day), reverse=True)
+
+
+@_remembered
+def _latest_sitting(profile: Profile) -> int:
+    latest, crowds, _ = pace(profile)
+    return int(profile.days[crowds < BACKLOG].max(initial=0)) or latest
+
+
+def reference_day(cache: Stack, today: int) -> int:
+    """The day that ages count from: the newest that several people have reached, or 0.
+
+    So an old data set works, and goes on working when one member rates something today.
+    """
+    days = latest_days(cache, today)
+    return days[min(WITNESSES - 1, len(days) // 2)] if days else 0
+
+
+def recency(own: Profile) -> Floats:
+    """For each of the owner's ratings, how far it says where they are heading: the latest, 1."""
+    back = own.order.max(initial=0) - own.order
+    return np.where((own.order > 0) & (back < RECENT), (1 + back / RECENCY) ** -2, 0.0)
+
+
+@_remembered
+def _of_late(own: Profile) -> Profile:
+    """The owner's latest items, with recency in place of stars, for `cosine` to compare."""
+    steps = np.rint(250 * recency(own)).astype(np.uint8)
+    keys = own.keys[steps > 0]
+    named = {key: own.named[key] for key in keys[keys < 0].tolist()}
+    return Profile(keys, steps[steps > 0], named, domain=own.domain)
+
+
+@_remembered
+def _activities(others: Stack) -> tuple[Floats, Floats]:
+    paces = [pace(profile) for profile in others.profiles]
+    return np.array([p.latest for p in paces], float), np.array([p.activity for p in paces])
+
+
+def timeliness(own: Profile, others: Stack, day: int) -> Floats:
+    """Higher for those who have the owner's latest items, and for those active around `day`."""
+    similarity, of_late = cosine(own, others), _of_late(own)
+    latest, activity = _activities(others)
+    activity = activity * np.exp2(np.minimum(latest - day, 0) / HALF_LIFE)
+    active = ACTIVITY_WEIGHT * (similarity + STRANGER) * activity / (activity + HALF_ACTIVE)
+    if not len(of_late):
+        return similarity + active
+    lately = cosine(of_late, others) * (others.norms / TYPICAL_NORM) ** LENGTH_POWER
+    to_offer = others.sizes / (others.sizes + SHORT)
+    return np.asarray((lately + COSINE_WEIGHT * similarity + active) * to_offer)
