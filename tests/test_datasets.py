@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from bootstrap.data import movielens, ratings
+from bootstrap.data import download, ratings
 from bootstrap.data.dataset import Dataset
-from bootstrap.data.load import MAX_FILE_BYTES, MOVIELENS, load
+from bootstrap.data.load import MAX_FILE_BYTES, load
 from bootstrap.data.options import DataChoice, data_options
+from bootstrap.data.sources import SOURCES
 from peer.errors import InputError
 from peer.items.described import Described
 from peer.profile import Profile
@@ -43,6 +44,10 @@ EDITIONS = {
 
 def everything(data):
     return {user: data.ratings(index) for index, user in enumerate(data.users)}
+
+
+def summed(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def zipped(path, files):
@@ -197,14 +202,18 @@ def test_what_is_not_a_data_set(tmp_path):
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    """A local server in place of GroupLens's. Yields the archive that it serves."""
+    """A local server in place of the public ones. Yields the archive that it serves."""
     archive = zipped(tmp_path / "ml-100k.zip", EDITIONS["100k"])
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(movielens, "HOME", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setattr(movielens, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setitem(MOVIELENS, "ml-100k", hashlib.sha256(archive.read_bytes()).hexdigest())
+    monkeypatch.setattr(download, "cache_folder", lambda: tmp_path / "cache")
+    (tmp_path / "ratings.dat").write_text("1::0133093::10::1365029107\n1::1049413::0::1364690142\n")
+    (tmp_path / "movies.dat").write_text("0133093::The Matrix (1999)::\n1049413::Up (2009)::\n")
+    for name in "ml-100k", "movietweetings-100k":
+        files = {file: summed(tmp_path / file) for file in SOURCES[name].files}
+        home = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setitem(SOURCES, name, SOURCES[name]._replace(home=home, files=files))
     yield archive
     server.shutdown()
     server.server_close()
@@ -218,11 +227,27 @@ def test_a_name_is_downloaded_once_with_its_licence(mirror, capsys):
     assert everything(load("ml-100k")) == RATINGS
 
 
+def test_movietweetings_by_name_has_its_scale_times_and_credit(mirror, capsys):
+    data = load("movietweetings-100k")
+    assert everything(data) == {"1": {"0133093": 5, "1049413": 0.5}}
+    assert list(data.history(0)) == ["1049413", "0133093"]
+    assert data.described[0].aliases == ("imdb:tt0133093",)
+    assert "Dooms" in capsys.readouterr().err
+    (download.cache_folder() / data.name / "movies.dat").unlink()
+    mirror.with_name("ratings.dat").unlink()  # only what is lacking is fetched again
+    assert load("movietweetings-100k").described == data.described
+
+
+def test_the_sums_of_movietweetings_are_those_of_the_real_files(real_data):
+    for file, sha256 in SOURCES["movietweetings-100k"].files.items():
+        assert summed(real_data / "movietweetings-100k" / file) == sha256
+
+
 def test_a_download_with_the_wrong_sum_is_not_kept(mirror):
     zipped(mirror, EDITIONS["1m"])
     with pytest.raises(InputError, match="wrong SHA-256"):
         load("ml-100k")
-    assert not list(movielens.cache_folder().iterdir())
+    assert not list(download.cache_folder().iterdir())
 
 
 def test_a_failed_download_says_where_to_put_the_zip(mirror):
@@ -297,6 +322,6 @@ def test_options_do_not_import_numpy():
     ],
 )
 def test_public_data_sets(real_data, name, sizes):
-    scale = {"movietweetings-100k": (0, 10), "book-crossing": (1, 10)}.get(name)
+    scale = (1, 10) if name == "book-crossing" else None
     data = load(str(real_data / name), scale=scale, counts="lastfm" in name or name == "steam")
     assert tuple(map(len, (data.users, data.items, data.values, data.described))) == sizes

@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import trustme
 
-from bootstrap.data import movielens
+from bootstrap.data import download
+from bootstrap.data.sources import Source
 from peer.errors import InputError
 
 
@@ -18,10 +19,9 @@ from peer.errors import InputError
 def failure(tmp_path, monkeypatch):
     def message(home):
         monkeypatch.setenv("no_proxy", "*")
-        monkeypatch.setattr(movielens, "HOME", home)
-        monkeypatch.setattr(movielens, "cache_folder", lambda: tmp_path / "cache")
+        monkeypatch.setattr(download, "cache_folder", lambda: tmp_path / "cache")
         with pytest.raises(InputError, match="save it as") as caught:
-            movielens.fetch("ml-100k", "0" * 64)
+            download.fetch("ml-100k", Source(home, {"ml-100k.zip": "0" * 64}, ""))
         return str(caught.value)
 
     return message

@@ -11,6 +11,7 @@ from bootstrap.data.columns import ITEM, USER, Layout, layout_of
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.ratings import read_ratings
 from bootstrap.data.sample import sample
+from bootstrap.data.sources import SOURCES
 from bootstrap.data.titles import may_be_titles, read_titles
 from peer.errors import InputError
 from peer.imports.tables import Table
@@ -18,12 +19,6 @@ from peer.items.domains import FILMS, checked
 from peer.limits import MAX_ITEM_LENGTH, MIB
 
 MAX_FILE_BYTES = 1024 * MIB
-MOVIELENS = {  # the SHA-256 of each edition's zip
-    "ml-100k": "50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
-    "ml-1m": "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
-    "ml-latest-small": "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
-    "ml-25m": "8b21cfb7eb1706b4ec0aac894368d90acf26ebdfb6aced3ebd4ad5bd1eb9c6aa",
-}
 _SUFFIXES = ".csv", ".tsv", ".dat", ".data", ".txt", ".item"
 _TITLES = "u.item", "movies", "items", "artists", "books", "products"
 
@@ -39,7 +34,7 @@ def load(
     domain: str = FILMS,
     ordered: bool = False,
 ) -> Dataset:
-    """DATA is "sample", a MovieLens name, a folder, a zip or a table: see docs/data.md."""
+    """DATA is "sample", a name in SOURCES, a folder, a zip or a table: see docs/data.md."""
     dataset = _load(data, scale, counts, items, checked(domain)).in_domain(domain)
     longest = max([*dataset.items, *(known.item for known in dataset.described)], key=len)
     if len(longest) > MAX_ITEM_LENGTH:
@@ -59,6 +54,8 @@ def _load(
         if scale or counts or items:
             raise InputError("--scale, --counts and --items do not apply to the built-in sample")
         return sample()
+    if not (scale or counts) and (source := SOURCES.get(Path(data).name.lower())):
+        scale = source.scale
     try:
         dataset = _read(_locate(data), scale, counts, domain, titled=items is None)
         if items is None:
@@ -76,11 +73,11 @@ def _load(
 def _locate(data: str) -> Path:
     if data and (path := Path(data).expanduser()).exists():
         return path
-    if (name := data.lower()) in MOVIELENS:
-        from bootstrap.data.movielens import fetch  # pooch is slow to import
+    if (name := data.lower()) in SOURCES:
+        from bootstrap.data.download import fetch  # pooch is slow to import
 
-        return fetch(name, MOVIELENS[name])
-    raise InputError(f"{data!r} is not a file, a folder or one of: sample, {', '.join(MOVIELENS)}")
+        return fetch(name, SOURCES[name])
+    raise InputError(f"{data!r} is not a file, a folder or one of: sample, {', '.join(SOURCES)}")
 
 
 def _read(

@@ -44,7 +44,7 @@ def data_options(
             "--data",
             metavar="DATA",
             show_default=True,
-            help="'sample', a MovieLens name such as ml-100k, a folder, a zip, "
+            help="'sample', a name such as ml-100k or movietweetings-100k, a folder, a zip, "
             "or a user, item[, rating] table.",
             **presence,
         )

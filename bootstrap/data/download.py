@@ -1,4 +1,4 @@
-"""Downloads a MovieLens edition, once."""
+"""Downloads a public data set, once."""
 
 import logging
 import socket
@@ -12,30 +12,36 @@ import pooch
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from bootstrap.data.sources import Source
 from peer.errors import InputError
-
-HOME = "https://files.grouplens.org/datasets/movielens"
-_TERMS = (
-    "MovieLens is the work of GroupLens Research, University of Minnesota. It is for research: "
-    "credit them, and ask them before any commercial use. The archive's README has the full "
-    "terms, including those on redistribution."
-)
 
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("swarmix")
 
 
-def fetch(name: str, sha256: str) -> Path:
-    """The edition's zip in the user's cache, with its sum checked."""
-    url, path = f"{HOME}/{name}.zip", cache_folder() / f"{name}.zip"
-    if path.is_file() and pooch.file_hash(path) == sha256:
-        return path
-    if path.exists():
+def fetch(name: str, source: Source) -> Path:
+    """Its zip, or the folder of its tables, in the user's cache. Every sum is checked."""
+    several = len(source.files) > 1
+    folder = cache_folder() / name if several else cache_folder()
+    lacking = [file for file, sha256 in source.files.items() if not _is_kept(folder / file, sha256)]
+    if lacking:
+        click.echo(source.terms, err=True)
+    for file in lacking:
+        _download(f"{source.home}/{file}", folder / file, source.files[file])
+    return folder if several else folder / next(iter(source.files))
+
+
+def _is_kept(path: Path, sha256: str) -> bool:
+    if path.exists() and not (path.is_file() and pooch.file_hash(path) == sha256):
         raise InputError(
             f"{path} has the wrong SHA-256 sum: delete it, or give it to --data to use it as it is"
         )
-    click.echo(f"Downloading {url}\n{_TERMS}", err=True)
+    return path.exists()
+
+
+def _download(url: str, path: Path, sha256: str) -> None:
+    click.echo(f"Downloading {url}", err=True)
     pooch.get_logger().setLevel(logging.WARNING)
     columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
     try:
@@ -50,9 +56,8 @@ def fetch(name: str, sha256: str) -> Path:
     except ValueError as error:
         raise InputError(
             f"{url} has the wrong SHA-256 sum, and was not kept: try again or, "
-            "if GroupLens has replaced the edition, download it and give the zip to --data"
+            "if its makers have replaced it, download it yourself and give it to --data"
         ) from error
-    return path
 
 
 def _cause(error: BaseException) -> str:
