@@ -3,6 +3,7 @@
 from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.naming import describe
+from peer.ratings import merging
 from peer.ratings.edit import under
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner
@@ -59,7 +60,11 @@ def applied(marks, changes):
 
 def reconcile(marks, catalog):
     """What a catalog's arrival changes."""
-    return under(Owner(marks), catalog).changes
+    return under(Owner(marks), "films", catalog).changes
+
+
+def settle(marks, item, chosen, catalog):
+    return merging.settle(Owner(marks, catalogs={"films": catalog}), item, chosen).edit.changes
 
 
 def values(marks):

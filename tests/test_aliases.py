@@ -21,7 +21,7 @@ def names(unified):
 
 
 def probably_marked(marks, unified):
-    alike = Owner(marks, catalog=CATALOG).lookalikes
+    alike = Owner(marks, catalogs={"films": CATALOG}).shelf("films").lookalikes
     return {item for item, ways in unified.heard_as.items() if alike.include(item, ways)}
 
 

@@ -8,8 +8,8 @@ from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.naming import describe
 from peer.ratings.marks import Mark
-from peer.ratings.matching import named, search, settle
-from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values
+from peer.ratings.matching import named, search
+from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, settle, values
 
 OLD = Catalog(
     [Described("50", "Star Wars (1977)"), Described("260", "Event Horizon (1997)")],
@@ -46,7 +46,10 @@ def test_a_malformed_catalog_is_refused(items):
         ("Emma (1996)", ("imdb:tt0118308",), ["26958"]),
         ("Toy Story (1995)", ("imdb:tt0000001",), []),
         ("Toy Story (1995)", ("imdb:tt0114709", "tmdb:1"), ["1"]),
-        ("Dracula", ("goodreads:102",), []),
+        ("Matrix (2000)", (), ["2571?"]),
+        ("The Matrix, 1999", (), ["2571"]),
+        ("Dune 1984", (), ["2021"]),
+        ("Dune 2021", (), []),
     ],
 )
 def test_matching(title, aliases, expected):

@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 from bootstrap.data.load import load
 from peer.errors import InputError
 from peer.imports.plan import plan_import
+from peer.imports.reading import File, Options
 from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.ratings.export import export
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Mark
-from peer.ratings.matching import settle
 from peer.ratings.owner import Owner
-from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, values
+from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, settle, values
 
 EXPORTS = Path(__file__).parent / "exports"
+NOW = 1.8e9
 LETTERBOXD = "Date,Name,Year,Letterboxd URI,Rating\n"
 DIARY = "Date,Name,Year,Letterboxd URI,Rating,Watched Date\n"
 EXPECTED = {  # None is seen
@@ -41,9 +42,10 @@ def sample(name):
     return (EXPORTS / name).read_bytes()
 
 
-def plan(data, marks=None, catalog=CATALOG, **options):
+def plan(data, marks=None, catalog=CATALOG, private=False, **options):
     data = data.encode() if isinstance(data, str) else data
-    return plan_import(data, "watched", Owner(marks or {}, catalog=catalog), **options)
+    owner = Owner(marks or {}, catalogs={"films": catalog})
+    return plan_import(File("watched", data), Options(**options), owner, NOW, private=private)
 
 
 def imported(data, marks=None, catalog=CATALOG, **options):
@@ -52,6 +54,11 @@ def imported(data, marks=None, catalog=CATALOG, **options):
     assert plan(data, after, catalog, **options).edit.changes == {}
     assert reconcile(after, catalog) == {}
     return after
+
+
+def confirmed(marks):
+    """An export holds the marks, and not how they came to be matched."""
+    return {item: msgspec.structs.replace(mark, guess=None) for item, mark in marks.items()}
 
 
 def zipped(files):
@@ -216,8 +223,8 @@ def test_an_export_restores_everything_here_and_under_another_catalog():
     marks |= by_item(Mark("foo", state="not-interested"), outside_mark("Dune", 2, settled=True))
     visits = [Visit("260", 1.7e9, 2.5, favorite=True), Visit("1214", 1.7e9), Visit("page", 5)]
     visited = {item: CATALOG[item] for item in ("260", "1214")}
-    saved = export(Owner(marks, visits, visited=visited).entered)
-    assert imported(saved) == marks
+    saved = export(Owner(marks, tuple(visits), visited=visited).entered)
+    assert imported(saved) == confirmed(marks)
     assert plan(saved).edit.visits == visits
 
     other = Catalog([Described("50", "Star Wars (1977)"), Described("260", "Alien (1979)")])
@@ -255,4 +262,4 @@ def test_imports_in_any_order_come_to_rest_and_keep_privacy(files):
         marks = imported(LETTERBOXD + text, marks, private=private)
         for old in hidden:
             assert any(m.private and set(old.aliases) <= set(m.aliases) for m in marks.values())
-    assert imported(export(Owner(marks).entered)) == marks
+    assert imported(export(Owner(marks).entered)) == confirmed(marks)

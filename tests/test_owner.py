@@ -172,7 +172,7 @@ async def test_of_two_founders_of_an_open_swarm_the_invites_wins(embedded):
         embedded("first", open="club", catalog=CATALOG) as first,
         embedded(buddy=first) as api,
     ):
-        await until(lambda: len(api.peer.owner.catalog) == len(CATALOG))
+        await until(lambda: len(api.peer.owner.shelf("films").catalog) == len(CATALOG))
         assert (await api.ratings()).ratings == {"260": 5}
         assert not api.peer.is_founder
 

@@ -3,7 +3,9 @@
 import click
 
 from peer.cli.client import Client, with_client
+from peer.cli.marks import domain_option
 from peer.cli.output import emit_json, json_option, say, table
+from peer.items.domains import checked
 from peer.recommend.methods import METHODS
 
 
@@ -11,28 +13,50 @@ from peer.recommend.methods import METHODS
 @click.option("--method", type=click.Choice([*METHODS, "auto"]), help="Your usual recommender.")
 @click.option("--share", type=click.Choice(["all", "none"]), help="With none, no rating is sent.")
 @click.option("--share-interest/--no-share-interest", default=None, help="Ratings from visits.")
+@click.option("--share-seen/--no-share-seen", default=None, help="What you saw, as 3.5 stars.")
+@click.option("--share-dates/--no-share-dates", default=None, help="Each rating's day and order.")
+@click.option("--share-domain", metavar="D", multiple=True, help="Share this domain again.")
+@click.option("--no-share-domain", metavar="D", multiple=True, help="Share nothing of this domain.")
 @json_option
 @with_client
-def prefer(client: Client, as_json: bool, **chosen: str | bool | None) -> None:
+def prefer(
+    client: Client,
+    as_json: bool,
+    share_domain: tuple[str, ...],
+    no_share_domain: tuple[str, ...],
+    **chosen: object,
+) -> None:
     """Show or change your method, and what you share."""
     body = {k: None if v == "auto" else v for k, v in chosen.items() if v is not None}
+    if share_domain or no_share_domain:
+        unshared = set(client.get("/v1/preferences")["unshared"]) - set(map(checked, share_domain))
+        body["unshared"] = sorted(unshared | set(map(checked, no_share_domain)))
     answer = client.call("PATCH", "/v1/preferences", body)
     if as_json:
         return emit_json(answer)
-    return table(
-        ["Preference", "Value"], [(k, "auto" if v is None else v) for k, v in answer.items()]
-    )
+    answer |= {"method": answer["method"] or "auto", "unshared": " ".join(answer["unshared"])}
+    return table(["Preference", "Value"], answer.items())
 
 
 @click.command()
+@domain_option
 @json_option
 @with_client
-def shared(client: Client, as_json: bool) -> None:
+def shared(client: Client, domain: str | None, as_json: bool) -> None:
     """Show exactly what other peers receive about you."""
     answer = client.get("/v1/shared")
+    items = answer["items"] = [i for i in answer["items"] if domain in (None, i.get("domain"))]
     if as_json:
         return emit_json(answer)
-    items = answer["items"]
-    say(f"Others receive your id {answer['id']}, your address, and {len(items):,} ratings.")
-    rows = [(i["title"], f"{i['value']:g}", i["item"], " ".join(i["aliases"])) for i in items]
-    return table(["Title", "Rating", "Item", "Aliases"], rows) if rows else None
+    where = f" in {domain}" if domain else ""
+    say(f"Others receive your id {answer['id']}, your address, and {len(items):,} ratings{where}.")
+    if not items:
+        return None
+    if client.get("/v1/preferences")["share_dates"]:
+        say("They also receive the dates below and your order, but never the time of day.")
+        say("To stop that, run `swarmix prefer --no-share-dates`.")
+    columns = "title", "value", "date", "domain", "item"
+    for item in items:
+        item["value"] = f"{item['value']:g}"
+    rows = [(*map(item.get, columns), " ".join(item["aliases"])) for item in items]
+    return table(["Title", "Rating", "Date", "Domain", "Item", "Aliases"], rows)

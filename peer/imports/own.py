@@ -1,6 +1,9 @@
 """Swarmix's own formats: its export, and a log of visits. One bad row refuses the file."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -10,7 +13,9 @@ from peer.imports.reading import Reading
 from peer.imports.sheet import Record, Sheet, item_in
 from peer.imports.tables import number
 from peer.items.described import Described
-from peer.ratings.export import PREFERENCE, VISIT, read_list, read_text
+from peer.items.domains import FILMS
+from peer.ratings import upgrade
+from peer.ratings.export import PREFERENCE, ROWS, VISIT, read_list, read_text
 from peer.ratings.interest import MAX_VISITS, Visit
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Entered, Preferences
@@ -24,6 +29,7 @@ _VISIT_NUMBERS = {
 }
 _FAVORITE_COLUMNS = ("favorite", "favourite")
 VISIT_COLUMNS = {*_FAVORITE_COLUMNS, *(c for cs in _VISIT_NUMBERS.values() for c in cs)}
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0", "")
 
 
@@ -32,47 +38,99 @@ def events(sheet: Sheet) -> Reading:
 
 
 def exported(sheet: Sheet) -> Reading:
+    _check_whole(sheet)
     visits = [record for record in sheet.records if record.get("state").lower() == VISIT]
-    reading = Reading("swarmix", visits=_visits(sheet, visits, escaped=True))
+    entered = Entered([], _visits(sheet, visits, escaped=True), [], Preferences())
+    days = _days(sheet)
     for record in sheet.records:
         try:
             naming = read_text(record.get("item")), read_text(record.get("title"))
-            known = msgspec.convert((*naming, read_list(record.get("aliases"))), Described)
+            lists = read_list(record.get("aliases")), read_list(record.get("genres"))
+            known = msgspec.convert((*naming, *lists, read_text(record.get("creator"))), Described)
             if record.get("state").lower() == VISIT:
-                reading.visited[known.item] = known
+                entered.visited.append(known)
             elif record.get("state").lower() == PREFERENCE:
-                reading.preferences = _preferring(reading.preferences, known.item, known.title)
+                entered.preferences = _preferring(entered.preferences, known.item, known.title)
             else:
-                reading.marks.append(_mark(known, record))
+                entered.marks.append(_mark(known, record, days))
         except ValueError as error:
             raise sheet.error(record.line, error) from None
+    reading = _reading(entered, has_domains="domain" in sheet.columns)
+    if None in days.values():
+        reading.notes.append("Some dates were left out. Write them as 2024-01-31.")
     return reading
+
+
+def _check_whole(sheet: Sheet) -> None:
+    """An export of the first release has no count, and nothing tells whether it is whole."""
+    counts = Counter(item_in(re.sub(r"\D(?=\d{3})", "", r.get(ROWS))) for r in sheet.records)
+    if ROWS in sheet.columns:
+        whole = any(count.isdecimal() and rows == int(count[:9]) for count, rows in counts.items())
+    elif sheet.records:
+        whole = True
+    else:
+        whole = sheet.columns[-1] == "linksoffered" and "domain" not in sheet.columns
+    if not whole:
+        raise InputError(
+            f"{sheet.name} is cut short: it does not have all the rows that were exported. Export"
+            f" it again or, if you removed or copied rows yourself, delete the column `{ROWS}`"
+        )
+
+
+def _days(sheet: Sheet) -> dict[str, str | None]:
+    """The day in each cell, which a spreadsheet may have rewritten. None where that is in doubt."""
+    cells = {r.get(column) for r in sheet.records for column in ("date", "changed")} - {""}
+    try:
+        readings = dates.readings([(0, cell) for cell in cells])
+    except ValueError:
+        return {cell: cell if _ISO_DAY.fullmatch(cell) else None for cell in cells}
+    return {
+        cell: datetime.fromtimestamp(time, UTC).date().isoformat() if time == other else None
+        for cell, time, other in zip(cells, readings[0], readings[-1], strict=True)
+    }
 
 
 def exported_json(text: str, name: str) -> Reading:
     try:
         entered = msgspec.json.decode(text, type=Entered)
-        marks = list(map(_consistent, entered.marks))
+        for mark in entered.marks:
+            _consistent(mark)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not what `swarmix export --json` writes: {error}") from None
+    return _reading(entered, has_domains='"unshared"' in text)  # a preference that came with them
+
+
+def _reading(entered: Entered, *, has_domains: bool) -> Reading:
+    if not has_domains:
+        entered = upgrade.from_first_release(entered)
     visited = {known.item: known for known in entered.visited}
-    return Reading("swarmix", marks, [], entered.visits, visited, entered.preferences)
+    return Reading("swarmix", entered.marks, [], entered.visits, visited, entered.preferences)
 
 
 def _preferring(before: Preferences, name: str, cell: str) -> Preferences:
-    fields = msgspec.structs.asdict(before) | {name.lower(): cell.lower()}
+    value = cell.lower().split() if name.lower() == "unshared" else cell.lower()
+    fields = msgspec.structs.asdict(before) | {name.lower(): value}
     return msgspec.convert(fields, Preferences, strict=False)
 
 
-def _mark(known: Described, record: Record) -> Mark:
+def _mark(known: Described, record: Record, days: Mapping[str, str | None]) -> Mark:
     fields = known._asdict() | {
         "value": number(record.get("rating")) if record.get("rating") else None,
         "state": record.get("state").lower(),
         "private": _flag(record.get("private")),
         "candidates": read_list(record.get("candidates")),
         "settled": _flag(record.get("settled")),
+        "domain": _domain(record),
+        "date": days.get(record.get("date")),
+        "place": int(number(record.get("place") or "0")),
+        "changed": days.get(record.get("changed")),
+        "former": [number(value.rstrip("*")) for value in record.get("former").split()],
     }
     return _consistent(msgspec.convert(fields, Mark))
+
+
+def _domain(record: Record) -> str:
+    return record.get("domain").lower() or FILMS
 
 
 def _consistent(mark: Mark) -> Mark:
@@ -101,6 +159,9 @@ def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit
             for field, choices in _VISIT_NUMBERS.items():
                 if cell := record.get(*choices):
                     fields[field] = number(cell) if escaped else _amount(cell, commas)
+            fields["domain"] = _domain(record)
+            if escaped:
+                fields |= {k: number(record.get(k)) for k in ("count", "first") if record.get(k)}
             visits.append(msgspec.convert(fields, Visit, strict=False))
         except ValueError as error:
             raise sheet.error(record.line, error) from None

@@ -95,7 +95,7 @@ class _Table:
 
     def describe(self, entry: Entry) -> Described:
         """An `item` is a catalog's id, an outside id or a title."""
-        catalog = self._owner.catalog
+        catalog = self._owner.shelf(entry.domain).catalog
         cell, item = entry.item, _id_in(entry.item, entry.domain)
         if not cell:
             return described(entry)
@@ -117,7 +117,7 @@ class _Table:
 
     def _is_title(self, cell: str, domain: str) -> bool:
         """One word that names no title in the catalog is taken for an id."""
-        catalog, marked = self._owner.catalog, self._owner.marks
+        catalog, marked = self._owner.shelf(domain).catalog, self._owner.marks
         item = _id_in(cell, domain)
         if item in catalog or item in marked or cell.isdecimal() or not cell:
             return False

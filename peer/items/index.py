@@ -14,7 +14,7 @@ _ALIKE_PERCENT = 90  # `Three Colours: Red` is like `Three Colors: Red`
 _MISTYPED_PERCENT = 80
 
 
-class Evidence(IntEnum):
+class Grounds(IntEnum):
     """Why items matched, strongest first."""
 
     OUTSIDE_ID = 0
@@ -27,17 +27,19 @@ class Evidence(IntEnum):
 
 class Match(NamedTuple):
     items: tuple[str, ...]
-    evidence: Evidence
+    grounds: Grounds
 
     @property
     def sure(self) -> str | None:
-        return self.items[0] if len(self.items) == 1 and self.evidence < Evidence.DOUBTFUL else None
+        return self.items[0] if len(self.items) == 1 and self.grounds < Grounds.DOUBTFUL else None
 
 
 class _Entry(NamedTuple):
+    """An item under one of its names."""
+
     item: str
     year: int | None
-    name: str
+    name: str  # empty where only an alias gives the key
     aliases: tuple[str, ...]
 
 
@@ -49,29 +51,37 @@ class MatchIndex:
         keys_by_year: dict[int | None, list[str]] = defaultdict(list)
         for item, title, aliases, *_ in items:
             names, year = titles.parse(title)
-            entry = _Entry(item, year, names[0] if names else "", aliases)
+            entry = _Entry(item, year, "", aliases)
             for alias in filter(naming.is_id, aliases):
                 self._by_id[alias].append(entry)
-            for key in {*map(titles.key, names), *(key for key, _ in naming.keys_in(aliases))}:
-                self._by_key[key].append(entry)
-                keys_by_year[year].append(key)
+            keyed = {k: _Entry(item, y or year, "", aliases) for k, y in naming.keys_in(aliases)}
+            keyed |= {titles.key(name): _Entry(item, year, name, aliases) for name in names[::-1]}
+            for key, named in keyed.items():
+                self._by_key[key].append(named)
+                keys_by_year[named.year].append(key)
             for key in {key for name in names for key in titles.short_keys(name)}:
                 self._by_short_key[key].append(entry)
         self._keys_by_year = dict(keys_by_year)
 
     def match(self, known: Described, *, doubts: bool = True) -> Match:
-        """The items with the strongest evidence among those that no outside id rules out."""
-        ids, book = naming.ids_of(known.aliases), naming.is_book(known.aliases)
-        for evidence, entries in self._attempts(known, doubts):
-            possible = [
-                entry
-                for entry in entries
-                if not naming.contradict(ids, naming.ids_of(entry.aliases))
-                and (evidence is Evidence.OUTSIDE_ID or _same_medium(book, entry))
-            ]
+        """The items with the strongest grounds among those that no outside id rules out."""
+        dated = titles.bracketed(known.title)
+        if not dated:
+            return self._match(known, doubts)
+        # The number that ends the title is a year only if the whole title names nothing.
+        known = known._replace(aliases=tuple(filter(naming.is_id, known.aliases)))
+        whole = self._match(known, doubts=False)
+        return whole if whole.items else self._match(known._replace(title=dated), doubts)
+
+    def _match(self, known: Described, doubts: bool) -> Match:
+        every_id = naming.ids_of(known.aliases)
+        for grounds, entries in self._attempts(known, doubts):
+            # One ISBN is one book, however its author is spelled.
+            ids = naming.without_creator(every_id) if grounds is Grounds.OUTSIDE_ID else every_id
+            possible = [e for e in entries if not naming.contradict(ids, naming.ids_of(e.aliases))]
             if possible:
-                return Match(tuple(dict.fromkeys(entry.item for entry in possible)), evidence)
-        return Match((), Evidence.NONE)
+                return Match(tuple(dict.fromkeys(entry.item for entry in possible)), grounds)
+        return Match((), Grounds.NONE)
 
     def mistyped(self, text: str) -> list[str]:
         """The items whose whole name is like the text but for a slip of the finger."""
@@ -82,10 +92,10 @@ class MatchIndex:
         ]
         return list(dict.fromkeys(entry.item for key in alike for entry in self._by_key[key]))
 
-    def _attempts(self, known: Described, doubts: bool) -> Iterator[tuple[Evidence, list[_Entry]]]:
+    def _attempts(self, known: Described, doubts: bool) -> Iterator[tuple[Grounds, list[_Entry]]]:
         for alias in known.aliases:
             if alias in self._by_id:
-                yield Evidence.OUTSIDE_ID, self._by_id[alias]
+                yield Grounds.OUTSIDE_ID, self._by_id[alias]
         names, year = titles.parse(known.title)
         aliased = naming.keys_in(known.aliases)
         year = year or next((given for _, given in aliased if given), None)
@@ -96,15 +106,15 @@ class MatchIndex:
                 dated = [entry for entry in entries if entry.year == year]
                 if len(dated) > 1 and names:  # `The Gift` and `Gift` of one year
                     spelled = titles.words(names[0])
-                    yield Evidence.TITLE, [e for e in dated if titles.words(e.name) == spelled]
-                yield Evidence.TITLE, dated
+                    yield Grounds.TITLE, [e for e in dated if titles.words(e.name) == spelled]
+                yield Grounds.TITLE, dated
         longer = [entry for key in keys for entry in self._by_short_key.get(key, ())]
         shorter = self._cut_from(filter(titles.may_be_cut, names))
         cut = [entry for entry in longer + shorter if year and entry.year == year]
         for entries in alike:
-            if close := [entry for entry in entries if naming.near(year, entry.year)]:
-                yield Evidence.NEAR_YEAR, close + cut
-        yield Evidence.SHORT_TITLE, cut
+            if close := [entry for entry in entries if _is_close(entry, names, year)]:
+                yield Grounds.NEAR_YEAR, close + cut
+        yield Grounds.SHORT_TITLE, cut
         if not doubts:
             return
         doubtful = [e for entries in alike for e in entries if naming.near(year, e.year, 2)]
@@ -112,7 +122,7 @@ class MatchIndex:
         if year:
             alike = [self._cut_from(names), *(self._around(key, year) for key in keys)]
             doubtful += [entry for entries in alike for entry in entries if entry.year == year]
-        yield Evidence.DOUBTFUL, doubtful
+        yield Grounds.DOUBTFUL, doubtful
 
     def _around(self, key: str, year: int) -> list[_Entry]:
         """Items named much like the key, or as `Vacation` is to `National Lampoon's Vacation`."""
@@ -129,11 +139,13 @@ class MatchIndex:
         return [entry for key in keys for entry in self._by_key.get(key, ())]
 
 
-def _same_medium(book: bool, entry: _Entry) -> bool:
-    """A novel is not its film. A title with a year and no ids is taken for a film's."""
-    if naming.is_book(entry.aliases):
-        return book
-    return not book or not (entry.year or naming.is_film(entry.aliases))
+def _is_close(entry: _Entry, names: list[str], year: int | None) -> bool:
+    """The year may be off by one, or the article differ, but not both."""
+    if not naming.near(year, entry.year):
+        return False
+    if not (year and entry.year and names and entry.name):
+        return True
+    return titles.article(entry.name) in map(titles.article, names)
 
 
 class SearchIndex:

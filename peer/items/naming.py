@@ -14,6 +14,7 @@ _FILM_KINDS = ("imdb:", "tmdb:", "letterboxd:")
 _BOOK_KINDS = ("book:", "goodreads:", "isbn:")
 # These name an edition or a page, of which one work can have several.
 _EDITION_KINDS = ("goodreads", "isbn", "letterboxd")
+_WORK_KINDS = ("book", "work")  # made of a title and its creator
 _IMDB_ID = re.compile(r"tt\d{7,10}")
 _SERIES_SUFFIX = re.compile(r" \([^()]*#[^()]*\)$")  # `Dune (Dune, #1)`
 KINDS = (_TITLE, *_FILM_KINDS, *_BOOK_KINDS)
@@ -38,34 +39,33 @@ def worded(known: Described) -> Described:
     return known._replace(title=known.item)
 
 
-def implied(item: str) -> Described:
+def implied(item: str, domain: str) -> Described:
     """What an id says by itself, if it is another site's, or a title with its year."""
-    if titles.parse(item).year:
-        return describe(item)
+    if titles.parse(item).year or titles.bracketed(item):
+        return describe(item, domain=domain)
     return Described(item, aliases=as_alias(item))
-
-
-def is_book(aliases: Iterable[str]) -> bool:
-    return any(alias.startswith(_BOOK_KINDS) for alias in aliases)
 
 
 def domain_in(aliases: Iterable[str]) -> str:
     """The domain of an item from the first release, which told books by their aliases."""
-    return BOOKS if is_book(aliases) else FILMS
-
-
-def is_film(aliases: Iterable[str]) -> bool:
-    return any(alias.startswith(_FILM_KINDS) for alias in aliases)
+    return BOOKS if any(alias.startswith(_BOOK_KINDS) for alias in aliases) else FILMS
 
 
 def ids_of(aliases: Iterable[str], *, editions: bool = False) -> dict[str, str]:
-    """The outside id of each kind that tells works apart, or editions too."""
+    """The outside id of each kind that tells works apart, or editions too.
+
+    Of a title and its creator only the creator counts, since sites differ on subtitles.
+    """
     ids: dict[str, str] = {}
     for alias in aliases:
         kind, colon, value = alias.partition(":")
         if colon and kind != "title" and (editions or kind not in _EDITION_KINDS):
-            ids.setdefault(kind, value)
+            ids.setdefault(kind, value.rpartition(":")[2] if kind in _WORK_KINDS else value)
     return ids
+
+
+def without_creator(ids: dict[str, str]) -> dict[str, str]:
+    return {kind: value for kind, value in ids.items() if kind not in _WORK_KINDS}
 
 
 def contradict(ours: dict[str, str], theirs: dict[str, str]) -> bool:
@@ -77,8 +77,22 @@ def contradict(ours: dict[str, str], theirs: dict[str, str]) -> bool:
 
 
 def title_aliases(title: str) -> list[str]:
-    names, year = titles.parse(title)
-    return [f"{_TITLE}{titles.key(name)}:{year or ''}".rstrip(":") for name in names]
+    readings = map(titles.parse, filter(None, (titles.bracketed(title), title)))
+    return [
+        f"{_TITLE}{titles.key(name)}:{year or ''}".rstrip(":")
+        for names, year in readings
+        for name in names
+    ]
+
+
+def is_exact(typed: Described, listed: Described) -> bool:
+    """Whether they share an outside id, or a year and a name word for word."""
+    if any(is_id(alias) and alias in listed.aliases for alias in typed.aliases):
+        return True
+    names, year = titles.parse(listed.title)
+    spellings = [titles.words(name) for name in names]
+    readings = map(titles.parse, (typed.title, titles.bracketed(typed.title) or ""))
+    return any(r.year == year and titles.words(n) in spellings for r in readings for n in r.names)
 
 
 def keys_in(aliases: Iterable[str]) -> list[tuple[str, int | None]]:
@@ -95,6 +109,11 @@ def joined(*groups: Iterable[str]) -> tuple[str, ...]:
     """As many of the aliases as an item may carry, outside ids first."""
     every = dict.fromkeys(alias for group in groups for alias in group)
     return tuple(sorted(every, key=lambda alias: not is_id(alias))[: limits.MAX_ALIASES])
+
+
+def work_aliases(title: str, creator: str, domain: str) -> list[str]:
+    """Sites name a film's director too seldom for it to count."""
+    return [work_alias(title, creator, domain)] if title and creator and domain != FILMS else []
 
 
 def work_alias(title: str, creator: str, domain: str) -> str:
@@ -130,7 +149,7 @@ def describe(
     title, creator = " ".join(title.split()), " ".join(creator.split())[: limits.MAX_TITLE_LENGTH]
     if len(title) > limits.MAX_TITLE_LENGTH:
         raise InputError(f"a title may have at most {limits.MAX_TITLE_LENGTH} characters")
-    work = [work_alias(title, creator, domain)] if title and creator and domain != FILMS else []
+    work = work_aliases(title, creator, domain)
     every = aliases_of(Described("", title, joined(aliases, work)))
     if not every:
         raise InputError("an item needs a title or an id")

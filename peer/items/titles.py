@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _YEAR = re.compile(r"\((1[5-9]\d\d|2[01]\d\d)(?:[-–]\d{0,4})?\)(?: \(T?V\))?$")
+_BARE_YEAR = re.compile(r"(.*?[^\s,])(?:,? (?:[-–] )?|,| ?\[)(189\d|19\d\d|20[0-3]\d)\]?")
 _ALTERNATIVE = re.compile(r"\((?:a\.?k\.?a\.? )?([^()]+)\)$")
 _OR = re.compile(r"[,:]? or$", re.IGNORECASE)  # `Birdman or (The Unexpected Virtue of Ignorance)`
 _TRAILING_ARTICLE = re.compile(
@@ -23,7 +24,7 @@ _NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen",
     "i ii iii iv v vi vii viii ix x xi xii xiii",
 )
-_SPELLINGS = {
+SPELLINGS = {
     word: str(number) for words in _NUMBERS for number, word in enumerate(words.split(), 1)
 } | {"versus": "vs", "doctor": "dr", "mister": "mr", "vol": "", "volume": "", "part": "", "and": ""}
 _NOT_DIGIT = re.compile(r"\D")
@@ -47,6 +48,15 @@ def parse(title: str) -> Parsed:
     return Parsed([_article_first(name) for name in (rest, *others) if name], year)
 
 
+def bracketed(title: str) -> str | None:
+    """`Barbie (2023)` for `Barbie 2023` or `Barbie, 2023`.
+
+    It is only one way to read the title, since `Death Race 2000` is from 1975.
+    """
+    found = title[-2:-1].isdigit() and _BARE_YEAR.fullmatch(title)
+    return dated(found[1], found[2]) if found and not parse(title).year else None
+
+
 def _article_first(name: str) -> str:
     found = ", " in name and _TRAILING_ARTICLE.match(name)
     if not found:
@@ -66,10 +76,18 @@ def without_article(spelled: list[str]) -> list[str]:
     return spelled[1:] if len(spelled) > 1 and spelled[0] in _ARTICLES else spelled
 
 
+def article(name: str) -> str:
+    spelled = words(name)
+    return "" if spelled == without_article(spelled) else spelled[0]
+
+
 def key(name: str) -> str:
-    """The same for `The Twelve Chairs` and `12 chairs`. A name with no letters is kept as hex."""
+    """The same for `The Twelve Chairs` and `12 chairs`. A name with no letters is kept as hex.
+
+    A name of one word is not spelled another way: `Nine` and `9` are two films of one year.
+    """
     spelled = without_article(words(name))
-    joined = "".join([_SPELLINGS.get(word, word) for word in spelled])
+    joined = "".join([SPELLINGS.get(word, word) for word in spelled]) if len(spelled) > 1 else ""
     return (joined or "".join(spelled) or name.encode().hex())[:_MAX_KEY_LENGTH]
 
 

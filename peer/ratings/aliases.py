@@ -56,7 +56,7 @@ class _Group:
 
 
 def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
-    doubted = (mark.candidates for mark in marks.values() if mark.candidates)
+    doubted = (m.candidates for m in marks.values() if m.candidates and m.state != "want")
     excluded = {item for candidates in doubted for item in candidates if item in catalog}
     names: dict[str, Described] = {}
     heard_as = defaultdict(list)
@@ -69,7 +69,8 @@ def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catal
             if name.item != known.item:
                 names[known.item] = name
             heard_as[name.item].append(known)
-            if name.item not in marks and _OWNER in group.ids:
+            ours = marks.get(group.ids.get(_OWNER, ""))
+            if ours and ours.state != "want" and name.item not in marks:
                 excluded.add(name.item)
         profiles = [
             p.renamed({key: names[old.item] for key, old in p.named.items() if old.item in names})

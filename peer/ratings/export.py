@@ -8,11 +8,17 @@ from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
 from peer.items.described import Described
+from peer.ratings.interest import Visit
+from peer.ratings.marks import Mark
 from peer.ratings.owner import Entered
 
 VISIT, PREFERENCE = "visit", "preference"  # in the state column
-_MARK_COLUMNS = ("item", "title", "state", "rating", "private", "aliases", "candidates", "settled")
+_FIRST_COLUMNS = ("item", "title", "state", "rating", "private", "aliases", "candidates", "settled")
+_NEWER_COLUMNS = ("domain", "date", "place", "changed", "former", "genres", "creator")
 _VISIT_COLUMNS = ("time", "seconds", "size", "favorite", "links_followed", "links_offered")
+# Every row ends with the number of rows, so that a file that was cut anywhere is known by it.
+ROWS = "rows"
+_COLUMNS = (*_FIRST_COLUMNS, *_NEWER_COLUMNS, *_VISIT_COLUMNS, "count", "first", ROWS)
 
 # What a reader would trim or trip over, and a formula where a spreadsheet might split at `;`.
 _FRAGILE = re.compile(r'[\x00-\x1f\ufeff]|^\s|\s\Z|%(?=[0-9A-Fa-f]{2})|(?<=") |;(?=\s*"*[=+@-])')
@@ -20,34 +26,53 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
 def export(entered: Entered) -> bytes:
-    out = io.StringIO()
-    writer = csv.DictWriter(out, _MARK_COLUMNS + _VISIT_COLUMNS)
-    writer.writeheader()
-    for name, value in entered.preferences.chosen.items():
-        writer.writerow({"item": name, "title": value, "state": PREFERENCE})
-    for mark in entered.marks:
-        writer.writerow(
-            _naming(mark.described)
-            | {
-                "state": mark.state,
-                "rating": mark.value,
-                "private": mark.private or "",
-                "candidates": _list_cell(mark.candidates),
-                "settled": mark.settled or "",
-            }
-        )
     visited = {known.item: known for known in entered.visited}
-    for visit in entered.visits:
-        known = visited.get(visit.item) or Described(visit.item)
-        details = {column: getattr(visit, column) for column in _VISIT_COLUMNS}
-        details["time"] = datetime.fromtimestamp(visit.timestamp, UTC).isoformat()
-        writer.writerow(_naming(known) | {"state": VISIT} | details)
+    rows = [
+        *(_preference_row(name, value) for name, value in entered.preferences.chosen.items()),
+        *map(_mark_row, entered.marks),
+        *(_visit_row(v, visited.get(v.item) or Described(v.item)) for v in entered.visits),
+    ] or [_preference_row("share", "all")]  # a header alone would look like a file that was cut
+    out = io.StringIO()
+    writer = csv.DictWriter(out, _COLUMNS)
+    writer.writeheader()
+    writer.writerows(row | {ROWS: len(rows)} for row in rows)
     return out.getvalue().encode()
 
 
-def _naming(known: Described) -> dict[str, object]:
-    item, title, aliases, *_ = known
-    return {"item": _text_cell(item), "title": _text_cell(title), "aliases": _list_cell(aliases)}
+def _preference_row(name: str, value: object) -> dict[str, object]:
+    cell = " ".join(value) if isinstance(value, tuple) else value
+    return {"item": name, "title": cell, "state": PREFERENCE}
+
+
+def _mark_row(mark: Mark) -> dict[str, object]:
+    return _naming(mark.described, mark.domain) | {
+        "state": mark.state,
+        "rating": mark.value,
+        "private": mark.private or "",
+        "candidates": _list_cell(mark.candidates),
+        "settled": mark.settled or "",
+        "date": mark.date,
+        "place": mark.place or "",
+        "changed": mark.changed,
+        "former": " ".join(f"{value}*" for value in mark.former),  # so that none looks like a date
+    }
+
+
+def _visit_row(visit: Visit, known: Described) -> dict[str, object]:
+    row = _naming(known, visit.domain) | {name: getattr(visit, name) for name in _VISIT_COLUMNS}
+    row |= {"state": VISIT, "time": datetime.fromtimestamp(visit.timestamp, UTC).isoformat()}
+    return row | {"count": visit.count, "first": visit.first}
+
+
+def _naming(known: Described, domain: str) -> dict[str, object]:
+    return {
+        "item": _text_cell(known.item),
+        "title": _text_cell(known.title),
+        "aliases": _list_cell(known.aliases),
+        "domain": domain,
+        "genres": _list_cell(known.genres),
+        "creator": _text_cell(known.creator),
+    }
 
 
 def _escaped(text: str) -> str:

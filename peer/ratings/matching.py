@@ -1,21 +1,16 @@
 """Which item the owner means: by a typed title, or by a mark made before the catalog came."""
 
-import re
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Container, Iterable, Mapping
+from itertools import chain, count
 
 from msgspec.structs import replace
 
-from peer.errors import InputError
 from peer.items import naming, titles
 from peer.items.catalog import Catalog
 from peer.items.described import Described
-from peer.items.index import Evidence, Match, MatchIndex, SearchIndex
+from peer.items.index import Grounds, Match, MatchIndex, SearchIndex
 from peer.profile import key_of
-from peer.ratings.marks import Changes, Mark, seen
-
-_BARE_YEAR = re.compile(r"(.+?),? (\d{4})")
-_STRENGTH = {"want": 0, "seen": 1, "not-interested": 2, "rated": 3}
+from peer.ratings.marks import Changes, Guess, Mark, combined, moved, seen
 
 
 def named(
@@ -35,16 +30,15 @@ def named(
 def _titled(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
     index = MatchIndex(others.values())
     queries = [Described("", "", naming.as_alias(text) or (text,)), Described("", text)]
-    if dated := _BARE_YEAR.fullmatch(text):
-        queries.append(Described("", titles.dated(dated[1], dated[2])))
     for query in queries:
         matches = catalog.look_up(query), index.match(query)
-        best = min(match.evidence for match in matches)
-        if best < Evidence.DOUBTFUL:
-            items = [item for match in matches if match.evidence == best for item in match.items]
+        best = min(match.grounds for match in matches)
+        if best < Grounds.DOUBTFUL:
+            items = [item for match in matches if match.grounds == best for item in match.items]
             found = [others.get(item) or catalog[item] for item in items]
-            typed = _spelling(query.title)  # `heat` is not `The Heat`, if there is a `Heat`
-            return [known for known in found if _spelling(known.title) == typed] or found
+            # `heat` is not `The Heat`, if there is a `Heat`.
+            typed = _spelling(text), _spelling(titles.bracketed(text) or text)
+            return [known for known in found if _spelling(known.title) in typed] or found
     return []
 
 
@@ -83,29 +77,6 @@ def _beyond(
     return others
 
 
-def moved(mark: Mark, known: Described) -> Mark:
-    """The mark as one about a catalog item. It keeps its aliases, by which an import finds it."""
-    aliases = naming.joined(known.aliases, mark.aliases, naming.aliases_of(known))
-    title = known.title or mark.title
-    return replace(mark, item=known.item, title=title, aliases=aliases, candidates=())
-
-
-def combined(old: Mark | None, new: Mark) -> Mark:
-    """Two marks of one item. The new one wins unless it says less, and privacy is never lost."""
-    if old is None:
-        return new
-    winner = new if _STRENGTH[new.state] >= _STRENGTH[old.state] else old
-    return replace(
-        new,
-        state=winner.state,
-        value=winner.value,
-        private=old.private or new.private,
-        settled=old.settled or new.settled,
-        title=new.title or old.title,
-        aliases=naming.joined(old.aliases, new.aliases),
-    )
-
-
 def follow(
     visited: Iterable[Described], marks: Mapping[str, Mark], catalog: Catalog
 ) -> dict[str, Described]:
@@ -117,7 +88,7 @@ def follow(
     for known in visited:
         mark = marks.get(known.item)
         if not (mark and mark.is_public):
-            mark = seen(spelled_out(known, catalog))
+            mark = seen(spelled_out(known, catalog), catalog.domain)
             mark = rematch({mark.item: mark}, catalog)[mark.item]
         names[known.item] = mark.described
     return names
@@ -125,7 +96,7 @@ def follow(
 
 def spelled_out(known: Described, catalog: Catalog) -> Described:
     bare = not (known.title or known.aliases or known.item in catalog)
-    return naming.implied(known.item) if bare else known
+    return naming.implied(known.item, catalog.domain) if bare else known
 
 
 def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
@@ -146,14 +117,17 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
         else:
             loose.append((catalog.look_up(worded), mark))
     places = {item: item for item in placed}
-    for match, mark in sorted(loose, key=lambda pair: (pair[0].evidence, pair[1].item)):
+    for match, mark in sorted(loose, key=lambda pair: (pair[0].grounds, pair[1].item)):
         if match.sure and _can_join(mark, match, placed.get(match.sure)):
-            new = combined(placed.get(match.sure), moved(mark, catalog[match.sure]))
+            there, listed = placed.get(match.sure), catalog[match.sure]
+            new = combined(there, moved(mark, listed))
+            if not naming.is_exact(naming.worded(mark.described), listed):
+                new = replace(new, guess=Guess(replace(mark, guess=None), there))
         else:
             new = replace(mark, candidates=match.items)
             if _borrowed(mark.item, catalog):
                 aliases = naming.aliases_of(mark.described)
-                item = free_id(aliases, placed, marks, catalog)
+                item = free_id(aliases, catalog.domain, placed, marks, catalog)
                 new = replace(new, item=item, aliases=aliases, settled=False)
         placed[new.item], places[mark.item] = new, new.item
     return {item: placed[place] for item, place in places.items()}
@@ -161,7 +135,7 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
 
 def _borrowed(item: str, catalog: Catalog) -> bool:
     """Whether an id is one that only a catalog can give a meaning."""
-    return item in catalog or key_of(item) >= 0
+    return item in catalog or key_of(item, catalog.domain) >= 0
 
 
 def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:
@@ -171,32 +145,18 @@ def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:
     ours, theirs = (naming.ids_of(m.aliases, editions=True) for m in (mark, there))
     return (
         len({mark.value, there.value} - {None}) < 2
-        and match.evidence <= Evidence.TITLE
+        and match.grounds <= Grounds.TITLE
         and not naming.contradict(ours, theirs)
     )
 
 
-def free_id(aliases: tuple[str, ...], *taken: Mapping[str, Mark] | Catalog) -> str:
-    """The best alias that is nobody's id yet, numbered if need be."""
-    numbered = (f"{aliases[0][:180]}#{n}" for n in range(2, sum(map(len, taken)) + 3))
-    return next(name for name in chain(aliases, numbered) if not any(name in t for t in taken))
+def free_id(aliases: tuple[str, ...], domain: str, *taken: Container[str]) -> str:
+    """An id that is nobody's yet, made of the best alias and numbered if need be."""
+    names = [naming.id_from(alias, domain) for alias in aliases]
+    numbered = (f"{names[0][:180]}#{n}" for n in count(2))
+    return next(name for name in chain(names, numbered) if not any(name in t for t in taken))
 
 
 def changes_between(old: Mapping[str, Mark], new: Mapping[str, Mark]) -> Changes:
     removed: Changes = {item: None for item in old if item not in new}
     return removed | {item: mark for item, mark in new.items() if old.get(item) != mark}
-
-
-def settle(marks: Mapping[str, Mark], item: str, chosen: str | None, catalog: Catalog) -> Changes:
-    """The owner says which catalog item a mark means, or None for none of them."""
-    mark = marks.get(item)
-    if mark is None or item in catalog:
-        raise InputError(f"{item!r} is not one of your items outside the catalog")
-    settled = replace(mark, candidates=(), settled=True)
-    if chosen is None:
-        return {item: settled}
-    if chosen not in catalog:
-        listed = " or ".join(filter(catalog.__contains__, mark.candidates))
-        advice = f": choose {listed}" if listed else ""
-        raise InputError(f"{chosen!r} is not an id in the catalog{advice}")
-    return {item: None, chosen: combined(marks.get(chosen), moved(settled, catalog[chosen]))}

@@ -14,7 +14,7 @@ from peer.items.described import Described
 from peer.items.naming import as_alias
 from peer.profile import Profile, Stack, keys_of
 from peer.ratings.aliases import Unified, unify
-from peer.ratings.owner import Owner
+from peer.ratings.shelf import Shelf
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, Scores, top
 from peer.recommend.methods import Method, recommender, usual_method
@@ -31,7 +31,7 @@ class Advice:
 
     def __init__(
         self,
-        owner: Owner,
+        owner: Shelf,
         cache: Sequence[Entry],
         communities: Communities | None,
         settings: Settings,

@@ -22,6 +22,7 @@ from peer.gossip.paper import make_node
 from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
 from peer.items.catalog import Catalog
+from peer.items.domains import FILMS
 from peer.members.identity import Identity
 from peer.members.membership import Membership
 from peer.ratings.edit import RESUME, Edit, under
@@ -65,10 +66,10 @@ class Peer:
             catalog, self.communities = Content.decode(stored[1])
         self.edition = node.anti_entropy.number  # the one in use; the node's may be newer
         now = time.time()
-        self.owner = read_owner(store, catalog, now)
+        self.owner = read_owner(store, {FILMS: catalog}, now)
         own = store.fact("own", EntryRow)
         node.restore(own.entry() if own else node.own, *store.entries(), now)
-        node.share(self.owner.shared, now)
+        node.share(self.owner.shelf(FILMS).shared, now)
         node.partners.befriend(self.membership.buddies)
         answered, lost = store.fact("acquaintances", _Acquaintances) or ([], [])
         node.partners.answered.extend(Partner(*known) for known in answered)
@@ -106,7 +107,9 @@ class Peer:
         swarmix = self.node.swarmix
         if self._advice is None or self._advice[0] != swarmix.revision:
             cache, settings = list(swarmix.cache.values()), self.node.settings
-            advice = Advice(self.owner, cache, self.communities, settings, swarmix.similarity)
+            advice = Advice(
+                self.owner.shelf(FILMS), cache, self.communities, settings, swarmix.similarity
+            )
             self._advice = swarmix.revision, advice
             self._keep_now()  # what the owner has seen should outlast a kill
         return self._advice[1]
@@ -116,7 +119,7 @@ class Peer:
         if known and self._community[0] is not owner:
             self._community = (
                 owner,
-                await asyncio.to_thread(lambda: known.community_of(owner.taste)),
+                await asyncio.to_thread(lambda: known.community_of(owner.shelf(FILMS).taste)),
             )
         return self._community[1]
 
@@ -148,7 +151,7 @@ class Peer:
         old = self.owner
         edit, owner = prepare(edit, old, time.time())
         if owner is not old:
-            encode_shared(owner.shared)
+            encode_shared(owner.shelf(FILMS).shared)
         self._store(partial(write_edit, self.store, edit, old, owner))
         return owner
 
@@ -157,7 +160,7 @@ class Peer:
             return
         self.owner, self._advice = owner, None
         before = self.node.own
-        self.node.share(owner.shared, time.time())
+        self.node.share(owner.shelf(FILMS).shared, time.time())
         if self.node.own is not before:
             self.stirred.set()
             self._keep_now()
@@ -176,7 +179,7 @@ class Peer:
             raise InputError("Only the peer that founded the swarm can publish.")
 
         def prepare() -> bytes:
-            catalog = self.owner.catalog.extended(content.catalog)
+            catalog = self.owner.shelf(FILMS).catalog.extended(content.catalog)
             return Content(catalog, content.communities or self.communities).encode()
 
         async with self._turn:
@@ -192,7 +195,9 @@ class Peer:
         def work() -> tuple[Owner, Communities | None]:
             catalog, communities = Content.decode(edition.content)
             facts = {"edition": (edition.signed, edition.content)}
-            return self._commit(replace(under(self.owner, catalog), facts=facts)), communities
+            return self._commit(
+                replace(under(self.owner, FILMS, catalog), facts=facts)
+            ), communities
 
         owner, self.communities = await self._write(work)
         self.edition, self._unread = edition.number, None

@@ -50,13 +50,13 @@ async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic) -> schema.Sta
         summary=f"{_SUMMARIES[state]} {problem or ''}".strip(),
         problem=problem,
         voters=min(len(node.swarmix.cache), node.settings.neighbors),
-        shared=len(owner.shared),
+        shared=sum(map(len, owner.shared.values())),
         unsettled=sum(bool(mark.candidates) for mark in owner.marks.values()),
         behind_nat=node.behind_nat,
         protocol=node.settings.protocol,
         founder=peer.is_founder,
         edition=peer.edition,
-        catalog=len(owner.catalog),
+        catalog=sum(map(len, owner.catalogs.values())),
         community=schema.Community(community.index, community.size) if community else None,
     )
 

@@ -1,6 +1,8 @@
-"""The owner's side of the database: marks, visits and preferences."""
+"""The owner's side of the database: marks, removals, visits, preferences and the steps to undo."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import msgspec
@@ -8,27 +10,65 @@ import msgspec
 from peer.errors import InputError
 from peer.items.catalog import Catalog
 from peer.items.described import Described
-from peer.ratings.edit import Edit
-from peer.ratings.interest import Visit, interest
-from peer.ratings.marks import Mark
-from peer.ratings.owner import Owner, Preferences
+from peer.ratings import upgrade
+from peer.ratings.edit import Edit, interest_by_domain
+from peer.ratings.interest import Visit
+from peer.ratings.marks import Changes, Mark
+from peer.ratings.owner import Entered, Owner, Preferences
+from peer.ratings.step import MAX_STEPS, Step, step_between
 from peer.store.store import Store, put_facts
 
 T = TypeVar("T")
 
+OWNER_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS marks (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS visits (visit TEXT PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS removed (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS steps"
+    " (number INTEGER PRIMARY KEY, named INTEGER NOT NULL, step TEXT NOT NULL)",
+)
 
-def read_owner(store: Store, catalog: Catalog, now: float) -> Owner:
-    marks = {mark.item: mark for mark in _decoded(store, "SELECT mark FROM marks", Mark)}
-    visits = tuple(_decoded(store, "SELECT visit FROM visits", Visit))
+
+def migrate_owner(connection: sqlite3.Connection) -> None:
+    """From format 1, inside the caller's transaction."""
+    for statement in OWNER_SCHEMA:
+        connection.execute(statement)
+    marks = _decoded(connection, "SELECT mark FROM marks", Mark)
+    visits = _decoded(connection, "SELECT visit FROM visits", Visit)
+    row = connection.execute("SELECT value FROM facts WHERE name = 'visited'").fetchone()
+    visited = msgspec.msgpack.decode(row[0], type=list[Described]) if row else []
+    new = upgrade.from_first_release(Entered(marks, visits, visited, Preferences()))
+    _write_marks(connection, "marks", {mark.item: mark for mark in new.marks})
+    _write_visits(connection, visits, new.visits)
+
+
+def read_owner(store: Store, catalogs: Mapping[str, Catalog], now: float) -> Owner:
+    db = store.database.connection
+    with store.database.explained():
+        marks = {mark.item: mark for mark in _decoded(db, "SELECT mark FROM marks", Mark)}
+        removed = {mark.item: mark for mark in _decoded(db, "SELECT mark FROM removed", Mark)}
+        visits = tuple(_decoded(db, "SELECT visit FROM visits", Visit))
+        if db.execute("SELECT 1 FROM steps WHERE NOT json_valid(step)").fetchone():
+            raise store.database.damaged("its history of edits cannot be read")
     preferences = store.fact("preferences", Preferences) or Preferences()
     visited = {known.item: known for known in store.fact("visited", list[Described]) or ()}
-    return Owner(marks, visits, interest(visits, now), preferences, catalog, visited)
+    interest = interest_by_domain(visits, now)
+    return Owner(marks, visits, interest, preferences, dict(catalogs), visited, removed)
 
 
-def _decoded(store: Store, query: str, kind: type[T]) -> list[T]:
+def _decoded(db: sqlite3.Connection, query: str, kind: type[T]) -> list[T]:
     decoder = msgspec.json.Decoder(kind)
+    return [decoder.decode(text) for (text,) in db.execute(query)]
+
+
+def last_steps(store: Store) -> list[Step]:
+    """The latest steps, back to the latest with a name."""
+    query = """
+        SELECT step FROM steps WHERE number >= (SELECT max(number) FROM steps WHERE named)
+        ORDER BY number DESC
+    """
     with store.database.explained():
-        return [decoder.decode(text) for (text,) in store.database.connection.execute(query)]
+        return _decoded(store.database.connection, query, Step)
 
 
 def prepare(edit: Edit, old: Owner, now: float) -> tuple[Edit, Owner]:
@@ -36,9 +76,13 @@ def prepare(edit: Edit, old: Owner, now: float) -> tuple[Edit, Owner]:
     edit = edit.gathering(old)
     check_readable(filter(None, edit.changes.values()), Mark)
     check_readable(edit.visits, Visit)
+    check_readable(edit.visited.values(), Described)
     if edit.preferences:
         check_readable([edit.preferences], Preferences)
-    return edit, edit.applied(old, now)
+    new = edit.applied(old, now)
+    if edit.name or edit.catalogs:
+        edit = replace(edit, step=step_between(old, new, edit.name, edit.changes, edit.removed))
+    return edit, new
 
 
 def write_edit(store: Store, edit: Edit, old: Owner, new: Owner) -> None:
@@ -50,13 +94,37 @@ def write_edit(store: Store, edit: Edit, old: Owner, new: Owner) -> None:
         facts["visited"] = list(new.visited.values())
     with store.database.transaction("FULL"):
         put_facts(db, facts)
-        removed = [(item,) for item, mark in edit.changes.items() if mark is None]
-        db.executemany("DELETE FROM marks WHERE item = ?", removed)
-        marks = [(item, _json(mark)) for item, mark in edit.changes.items() if mark]
-        db.executemany("REPLACE INTO marks VALUES (?, ?)", marks)
-        if edit.clear_visits:
-            db.execute("DELETE FROM visits")
-        db.executemany("REPLACE INTO visits VALUES (?)", [(_json(v),) for v in edit.visits])
+        _write_marks(db, "marks", edit.changes)
+        _write_marks(db, "removed", edit.removed)
+        if new.visits is not old.visits:
+            _write_visits(db, old.visits, new.visits)
+        _write_steps(db, edit)
+
+
+def _write_marks(db: sqlite3.Connection, table: str, changes: Changes) -> None:
+    gone = [(item,) for item, mark in changes.items() if mark is None]
+    db.executemany(f"DELETE FROM {table} WHERE item = ?", gone)
+    marks = [(item, _json(mark)) for item, mark in changes.items() if mark]
+    db.executemany(f"REPLACE INTO {table} VALUES (?, ?)", marks)
+
+
+def _write_visits(db: sqlite3.Connection, old: Iterable[Visit], new: Iterable[Visit]) -> None:
+    before, after = set(old), set(new)
+    if before - after:  # a row is its own key, and equal visits may be spelled `1` or `1.0`
+        db.execute("DELETE FROM visits")
+        before = set()
+    db.executemany("REPLACE INTO visits VALUES (?)", [(_json(v),) for v in after - before])
+
+
+def _write_steps(db: sqlite3.Connection, edit: Edit) -> None:
+    if edit.drop_steps:
+        latest = "SELECT number FROM steps ORDER BY number DESC LIMIT ?"
+        db.execute(f"DELETE FROM steps WHERE number IN ({latest})", (edit.drop_steps,))
+    if edit.step:
+        db.execute("INSERT INTO steps VALUES (NULL, ?, ?)", (bool(edit.name), _json(edit.step)))
+        kept = "SELECT number FROM steps WHERE named ORDER BY number DESC LIMIT ?"
+        oldest = f"SELECT coalesce(min(number), 1e18) FROM ({kept})"
+        db.execute(f"DELETE FROM steps WHERE number < ({oldest})", (MAX_STEPS,))
 
 
 def check_readable(values: Iterable[T], kind: type[T]) -> None:

@@ -52,6 +52,11 @@ class Store:
         self.database = Database(home, fill, {})
         self._db = self.database.connection
         self._rows: dict[bytes, EntryRow] = {}
+        from peer.store.owner import OWNER_SCHEMA  # until format 2 makes these tables
+
+        with self.database.explained():
+            for statement in OWNER_SCHEMA[2:]:
+                self._db.execute(statement)
 
     def close(self) -> None:
         self.database.close()

@@ -4,14 +4,16 @@ import asyncio
 
 from peer.service.api.advice import AdviceApi
 from peer.service.api.backup import BackupApi
+from peer.service.api.items import ItemsApi
 from peer.service.api.ratings import RatingsApi
 from peer.service.api.swarm import SwarmApi
+from peer.service.api.transfer import TransferApi
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
 from peer.transport.traffic import Traffic
 
 
-class Api(AdviceApi, BackupApi, RatingsApi, SwarmApi):
+class Api(AdviceApi, BackupApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
     def __init__(
         self, peer: Peer, gossiper: Gossiper, traffic: Traffic, address: str, token: str
     ) -> None:

@@ -6,6 +6,7 @@ import msgspec
 
 from peer.errors import InputError, RefusedError
 from peer.gossip.address import is_local
+from peer.items.domains import FILMS
 from peer.members import membership
 from peer.members.swarm import Invite
 from peer.ratings.edit import RESUME, Edit
@@ -35,7 +36,9 @@ class SwarmApi:
     @route("GET", "/v1/shared")
     async def shared(self) -> schema.Shared:
         """Exactly what other peers receive."""
-        return await asyncio.to_thread(shared, self.peer.node.own.item, self.peer.owner.catalog)
+        return await asyncio.to_thread(
+            shared, self.peer.node.own.item, self.peer.owner.shelf(FILMS).catalog
+        )
 
     @route("GET", "/v1/invite")
     async def invite(self) -> schema.Invite:
@@ -64,7 +67,9 @@ class SwarmApi:
         except RefusedError:
             raise InputError("That is not an edition. Use `swarmix publish`.") from None
         edition = await asyncio.shield(self.peer.publish(content))
-        return schema.Published(edition.number, len(self.peer.owner.catalog), len(edition.content))
+        return schema.Published(
+            edition.number, len(self.peer.owner.shelf(FILMS).catalog), len(edition.content)
+        )
 
     @route("POST", "/v1/leave")
     async def leave(self) -> schema.Left:

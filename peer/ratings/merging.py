@@ -1,0 +1,102 @@
+"""The owner's word on which item a mark means: settling, merging, renaming, and parting again."""
+
+import dataclasses
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from peer.errors import InputError
+from peer.items import naming
+from peer.items.described import Described
+from peer.ratings import matching
+from peer.ratings.edit import Edit
+from peer.ratings.marks import STRENGTH, Changes, Mark, after, combined, moved, saying
+from peer.ratings.owner import Owner
+from peer.ratings.shelf import Shelf
+
+
+class Outcome(NamedTuple):
+    edit: Edit
+    item: str  # under which the mark now stands
+    dropped: Mark | None = None  # the rating that gave way, if two met
+
+
+def settle(owner: Owner, item: str, chosen: str | None) -> Outcome:
+    """The mark means a catalog item or another of the owner's; with None, no catalog item."""
+    mark, shelf = _held(owner, item)
+    name = f"the settling of {mark.title or item}"
+    changes: Changes = {item: None}
+    if mark.guess and chosen != item:
+        changes[item], mark = _parted(mark, shelf)
+    elif chosen is None and item in shelf.catalog:
+        raise InputError(f"{item!r} is the catalog's own item, so there is no match to take back.")
+    mark = replace(mark, candidates=(), settled=True, guess=None)
+    if chosen is None or chosen == item:
+        return Outcome(Edit(changes | {mark.item: mark}, name=name), mark.item)
+    there = shelf.marks.get(chosen)
+    known = shelf.catalog.get(chosen) or (there and there.described)
+    if not known:
+        listed = " or ".join(filter(shelf.catalog.__contains__, shelf.marks[item].candidates))
+        advice = f": choose {listed}" if listed else ""
+        raise InputError(f"{chosen!r} is not an id among the {shelf.domain} here{advice}")
+    return _joined(owner, item, Edit(changes, name=name), moved(mark, known), there)
+
+
+def rename(owner: Owner, item: str, title: str) -> Outcome:
+    """Give an item outside the catalog another title. If that names an item, the two merge."""
+    mark, shelf = _held(owner, item)
+    if item in shelf.catalog:
+        raise InputError(f"{mark.title or item} has its title from the swarm's catalog.")
+    ids = [alias for alias in mark.aliases if naming.is_id(alias)]
+    known = naming.describe(title, ids, domain=mark.domain, creator=mark.creator)
+    edit = Edit({item: None}, name=f"the renaming of {mark.title or item}")
+    # The old aliases stay, so that the file which had the old title still finds it.
+    aliases = naming.joined(known.aliases, mark.aliases)
+    mark = replace(mark, title=known.title, aliases=aliases)
+    match = shelf.catalog.look_up(known)
+    if match.sure and naming.is_exact(known, shelf.catalog[match.sure]):
+        new = moved(replace(mark, settled=True), shelf.catalog[match.sure])
+        return _joined(owner, item, edit, new, shelf.marks.get(match.sure))
+    others = {other: its for other, its in shelf.marks.items() if other != item}
+    for there in dataclasses.replace(shelf, marks=others).marks_of(known):
+        if there.item not in shelf.catalog:
+            return _joined(owner, item, edit, moved(mark, there.described), there)
+    return _joined(owner, item, edit, replace(mark, candidates=match.items, settled=False), None)
+
+
+def _held(owner: Owner, item: str) -> tuple[Mark, Shelf]:
+    if item not in owner.marks:
+        raise InputError(f"{item!r} is not one of your items. `swarmix ratings` lists them.")
+    return owner.marks[item], owner.shelf(owner.marks[item].domain)
+
+
+def _parted(mark: Mark, shelf: Shelf) -> tuple[Mark | None, Mark]:
+    """The catalog item's mark and the other, as before an inexact match made one of them."""
+    assert mark.guess
+    entered, displaced = mark.guess.entered, mark.guess.displaced
+    aliases = naming.aliases_of(naming.worded(entered.described))
+    taken = shelf.marks, shelf.catalog
+    item = entered.item
+    if any(item in ids for ids in taken):
+        item = matching.free_id(aliases, shelf.domain, *taken)
+    entered = replace(entered, item=item, private=entered.private or mark.private)
+    if displaced:
+        displaced = replace(displaced, item=mark.item, private=displaced.private or mark.private)
+    return displaced, entered
+
+
+def _joined(owner: Owner, old_id: str, edit: Edit, mark: Mark, there: Mark | None) -> Outcome:
+    """The edit with a mark under its new id. Of two ratings the newer stays, else the mark's."""
+    dropped = None
+    new = combined(there, mark)
+    if there:
+        equal = STRENGTH[there.state] == STRENGTH[mark.state]
+        if equal and there.as_of and mark.as_of and there.as_of > mark.as_of:
+            new = saying(new, there)
+        new = after(new, there, mark)
+        dropped = next((old for old in (there, mark) if old.value not in (None, new.value)), None)
+    # Its visits go along, unless that would show others a choice that is private.
+    follows = new.is_public and edit.changes[old_id] is None
+    names: dict[str, Described] = {old_id: new.described} if follows else {}
+    edit = dataclasses.replace(edit, changes=edit.changes | {new.item: new}).renaming(owner, names)
+    return Outcome(edit, new.item, dropped)

@@ -1,0 +1,66 @@
+"""What the requests that change or list the owner's marks have in common."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from peer.items.described import Described
+from peer.items.domains import FILMS
+from peer.ratings.edit import Edit
+from peer.ratings.owner import Owner
+from peer.ratings.shelf import Shelf
+from peer.service import schema
+from peer.service.advice import Advice
+from peer.service.peer import Peer
+
+T = TypeVar("T")
+
+
+async def edited(peer: Peer, plan: Callable[[Owner], tuple[Edit, T]]) -> T:
+    """Make the edit that `plan` gives, and hand back what it gives beside that."""
+    results = []
+
+    def edit(owner: Owner) -> Edit:
+        planned, result = plan(owner)
+        results.append(result)
+        return planned
+
+    await peer.edit(edit)
+    return results[0]
+
+
+def advice_by_domain(peer: Peer) -> dict[str, Advice]:
+    """For each domain that the owner or a neighbour has."""
+    return {FILMS: peer.advice}
+
+
+def marked(shelf: Shelf, known: Described) -> schema.Marked:
+    """An item as the API shows it, with whatever the owner has entered about it."""
+    item, catalog = known.item, shelf.catalog
+    mark = shelf.marks.get(item)
+    known = mark.described if mark else shelf.visited.get(item) or known
+    listed = catalog.get(item) or known
+    shown = schema.Marked(
+        item,
+        listed.title or known.title or None,
+        shared=shelf.shared_value(item),
+        domain=shelf.domain,
+        creator=listed.creator,
+        genres=listed.genres,
+    )
+    if mark:
+        shown.state, shown.value, shown.date = mark.state, mark.value, mark.date
+        shared_seen = mark.state == "seen" and shelf.preferences.share_seen and not mark.private
+        shown.private = not (mark.is_public or shared_seen)
+        candidates = filter(catalog.__contains__, mark.candidates)
+        shown.candidates = [schema.Titled(other, catalog.title(other)) for other in candidates]
+        shown.aliases = () if item in catalog else mark.aliases
+        if mark.guess:
+            shown.matched_from = mark.guess.entered.title or mark.guess.entered.item
+    elif item in shelf.derived:
+        shown.state, shown.value = "visited", shelf.derived[item]
+        shown.private = not shelf.preferences.share_interest
+    return shown
+
+
+def marked_item(owner: Owner, item: str) -> schema.Marked:
+    return marked(owner.shelf(owner.domain_of(item) or FILMS), Described(item))

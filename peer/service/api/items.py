@@ -1,0 +1,74 @@
+"""Requests by which the owner finds items, and says which item a mark means."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from itertools import chain, zip_longest
+
+from msgspec.structs import asdict
+
+from peer.errors import InputError
+from peer.items import naming
+from peer.items.domains import FILMS
+from peer.ratings import matching, merging
+from peer.ratings.edit import Edit
+from peer.ratings.entry import locate
+from peer.ratings.owner import Owner
+from peer.service import schema
+from peer.service.advice import Advice
+from peer.service.api.editing import advice_by_domain, edited, marked, marked_item
+from peer.service.api.routing import route
+from peer.service.peer import Peer
+
+
+class ItemsApi:
+    peer: Peer
+
+    @route("GET", "/v1/search")
+    async def search(self, query: schema.SearchQuery) -> schema.Found:
+        """Items by title or id: in the catalog, among the owner's and among the neighbours'."""
+        return await asyncio.to_thread(_search, self.peer.owner, advice_by_domain(self.peer), query)
+
+    @route("PUT", "/v1/choices/{item}")
+    async def settle(self, item: str, body: schema.Choice) -> schema.Settled:
+        """Merge an item into the catalog's or the owner's that it is. Null says that it is none."""
+
+        def plan(owner: Owner) -> merging.Outcome:
+            domain, found = locate(owner, item)
+            chosen = body.item and locate(owner, body.item, domain)[1]
+            return merging.settle(owner, found, chosen)
+
+        return await self._decide(plan)
+
+    @route("PUT", "/v1/titles/{item}")
+    async def rename(self, item: str, body: schema.Retitling) -> schema.Settled:
+        """Give an item outside the catalog another title. If that names an item, they merge."""
+        return await self._decide(
+            lambda owner: merging.rename(owner, locate(owner, item)[1], body.title)
+        )
+
+    async def _decide(self, plan: Callable[[Owner], merging.Outcome]) -> schema.Settled:
+        def planned(owner: Owner) -> tuple[Edit, merging.Outcome]:
+            outcome = plan(owner)
+            return outcome.edit, outcome
+
+        _, item, dropped = await edited(self.peer, planned)
+        shown = asdict(marked_item(self.peer.owner, item))
+        return schema.Settled(**shown, dropped=dropped.value if dropped else None)
+
+
+def _search(owner: Owner, advice: Mapping[str, Advice], query: schema.SearchQuery) -> schema.Found:
+    every = dict.fromkeys([*owner.domains, *owner.catalogs, *advice])
+    exact, alike = [], []
+    for domain in [query.domain] if query.domain else every:
+        shelf = owner.shelf(domain)
+        sources = shelf.catalog, shelf.marks, advice[domain].heard_of if domain in advice else ()
+        exact += [marked(shelf, known) for known in matching.named(query.q, *sources)]
+        alike.append([marked(shelf, k) for k in matching.search(query.q, *sources, query.n)])
+    in_turn = filter(None, chain.from_iterable(zip_longest(*alike)))  # each domain's best first
+    items = list({found.item: found for found in (*exact, *in_turn)}.values())
+    domain = query.domain or FILMS
+    try:
+        new = schema.Marked(*naming.describe(query.q, domain=domain)[:2], domain=domain)
+    except InputError:
+        new = None
+    return schema.Found(items[: query.n], exact, new, len(owner.shelf(domain).catalog))
