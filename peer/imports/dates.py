@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache
 
 from peer.imports.tables import is_number, number
@@ -27,13 +27,14 @@ Meanings = tuple[datetime | None, datetime | None]
 def meanings(text: str) -> Meanings:
     """A time with no zone is UTC."""
     try:
-        if is_number(text) and number(text) >= _SMALLEST_UNIX_TIME:
+        if ":" not in text and is_number(text) and number(text) >= _SMALLEST_UNIX_TIME:
             moment = datetime.fromtimestamp(number(text), UTC)
         else:
             moment = datetime.fromisoformat(text.upper())
     except (ValueError, OverflowError, OSError):
-        return _spelled(" ".join(text.upper().split()))
-    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+        return _spelled(" ".join(text.upper().split())[:80])
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
     return moment, moment
 
 
@@ -46,22 +47,29 @@ def cell_meanings(text: str) -> Meanings:
 
 
 def _spelled(text: str) -> Meanings:
-    clock = _CLOCK.search(text[:80])
+    clock = _CLOCK.search(text)
     if not clock:
-        return _days(text[:80])
-    hours, minutes, seconds = int(clock[1]), int(clock[2]), number(clock[3] or "0")
-    if hours > 23 or minutes > 59:
+        return _days(text)
+    when = _time_of_day(*clock.groups()[:5])
+    if when is None:
         return None, None
-    if clock[4]:
-        hours = hours % 12 + (12 if clock[4] == "PM" else 0)
+    one, other = _days(text[: clock.start()] + (clock["year"] or ""))
+    return one and datetime.combine(one, when), other and datetime.combine(other, when)
+
+
+@lru_cache(4096)
+def _time_of_day(
+    hours: str, minutes: str, seconds: str | None, half: str | None, zone: str | None
+) -> time | None:
+    hour = int(hours)
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half == "PM" else 0)
+    second, microsecond = divmod(round(number(seconds or "0") * 1e6), 10**6)
     try:
-        zone = datetime.strptime(clock[5], "%z").tzinfo if clock[5] else UTC
-        since_midnight = timedelta(hours=hours, minutes=minutes, seconds=seconds)
-        days = _days(text[: clock.start()] + (clock["year"] or ""))
-        one, other = (day and day.replace(tzinfo=zone) + since_midnight for day in days)
-    except (ValueError, OverflowError):
-        return None, None
-    return one, other
+        offset = datetime.strptime(zone, "%z").tzinfo if zone else UTC
+        return time(hour, int(minutes), second, microsecond, offset)
+    except ValueError:
+        return None
 
 
 @lru_cache(4096)  # a history has many rows to a day, and strptime is slow

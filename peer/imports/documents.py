@@ -26,11 +26,11 @@ class _Object(Record):
 
     def get(self, *columns: str) -> str:
         for column in columns:
-            first, *path = column.split(".")
+            first, _, path = column.partition(".")
             value = self._fields.get(self._keys.get(first, first))
-            for key in path:
+            for key in path.split(".") if path else ():
                 value = value.get(key) if isinstance(value, dict) else None
-            if isinstance(value, str | int | float) and (cell := str(value).strip()):
+            if isinstance(value, (str, int, float)) and (cell := str(value).strip()):
                 return cell
         return ""
 

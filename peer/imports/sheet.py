@@ -69,7 +69,9 @@ def item_in(cell: str) -> str:
 
 def whole(cell: str) -> str:
     """The digits of a whole number, however it was formatted; else nothing."""
-    digits = item_in(unicodedata.normalize("NFKC", cell))
+    digits = unicodedata.normalize("NFKC", cell)
+    if digits and not digits.isdecimal():
+        digits = item_in(digits)
     return digits.lstrip("0") if digits.isdecimal() else ""
 
 
