@@ -14,14 +14,15 @@ import click
 import msgspec
 from aiohttp import web
 
+from bootstrap.seeding import seeding
 from peer.cli.options import dir_option
 from peer.cli.output import say
 from peer.cli.run import run
 from peer.errors import InputError, SwarmixError
+from peer.items.domains import FILMS
 from peer.members.swarm import Invite
 from peer.service.daemon import serve
 from peer.service.options import Options
-from peer.service.schema import RatingsPatch
 from peer.store.home import Home, write_whole
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Place(msgspec.Struct):
     user: str | None  # None once the data set has run out of users
     ratings: dict[str, float]
     invite: str
+    history: dict[str, int] = msgspec.field(default_factory=dict)
 
 
 class Seating(msgspec.Struct):
@@ -56,7 +58,7 @@ class Seating(msgspec.Struct):
         text = invite._replace(addresses=[f"{name}:{GOSSIP_PORT}" for name in buddies]).encode()
         if seat >= len(data.users):
             return Place(None, {}, text)
-        return Place(data.users[seat], data.ratings(seat), text)
+        return Place(data.users[seat], data.ratings(seat), text, data.history(seat))
 
 
 @click.group()
@@ -122,16 +124,16 @@ def peer(seed_url: str, dir: Path | None) -> None:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"{seed_url}/places/{socket.gethostname()}", b"", timeout=60) as answer:
             dealt = msgspec.json.decode(answer.read(), type=Place)
-        asyncio.run(_enter(folder, dealt.ratings))
+        asyncio.run(_enter(folder, dealt))
         _save(file, dealt)
     place = msgspec.json.decode(file.read_bytes(), type=Place)
     say(f"Playing user {place.user}." if place.user else "No user is left: starting empty.")
     run.main(["--dir", str(folder), "--buddy", place.invite])
 
 
-async def _enter(folder: Path, ratings: dict[str, float]) -> None:
+async def _enter(folder: Path, place: Place) -> None:
     async with serve(folder, Options(listen="127.0.0.1:0", api="127.0.0.1:0")) as api:
-        await api.patch_ratings(RatingsPatch(dict(ratings)))
+        await api.patch_ratings(seeding(place.ratings, place.history, FILMS))
 
 
 def _save(file: Path, value: object) -> None:

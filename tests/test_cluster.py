@@ -4,11 +4,13 @@ import signal
 from statistics import mean
 from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 import pytest
 
 from bootstrap.data.sample import sample
 from bootstrap.lab.simulation import Experiment, Simulation
+from bootstrap.seeding import seeding
 from peer.gossip.partners import LATELY
 from peer.gossip.settings import Settings
 from tests.clusters import call, cluster, family, is_alive
@@ -151,6 +153,26 @@ def test_a_plain_table_runs_to_a_given_cycle_and_sums_up(tmp_path):
     flags = "--interval", 0.05, "--cycles", 15
     done = swarmix("cluster", "--data", table, "--dir", tmp_path / "cluster", *flags)
     assert done.stdout.splitlines()[-1].endswith("3 peers have recall 1.0000.")
+
+
+def placed(export):
+    return sorted((m["item"], m.get("date"), m.get("place", 0)) for m in export["marks"])
+
+
+def test_peers_get_their_users_days_and_order(tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("user,item,date\nann,2,2024-03-01\nann,1,2024-01-31\nbo,1,\n")
+    with cluster(tmp_path / "cluster", "--no-publish", data=table) as launcher:
+        ann = call(launcher.peers[0]["api"], "/v1/export.json")
+    assert placed(ann) == [("1", "2024-01-31", 1), ("2", "2024-03-01", 2)]
+
+
+def test_data_with_no_times_gives_no_day_and_no_false_order(peers):
+    peer = peers()
+    for ratings, history in ({"1": 4, "2": 4}, {}), ({"3": 4, "4": 4}, {"4": 0, "3": 0}):
+        peer.call("PATCH", "/v1/ratings", msgspec.json.encode(seeding(ratings, history, "films")))
+    expected = [("1", None, 0), ("2", None, 0), ("3", None, 2), ("4", None, 1)]
+    assert placed(peer.get("/v1/export.json")) == expected
 
 
 def test_a_cluster_too_large_for_memory_is_refused_with_the_figures(tmp_path):

@@ -23,6 +23,7 @@ from bootstrap.cluster.watcher import Watcher
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab.central import Central
 from bootstrap.publishing import content_of
+from bootstrap.seeding import seeding
 from peer.errors import InputError
 from peer.members.membership import MAX_BUDDIES
 from peer.recommend.similarity import resolve
@@ -112,7 +113,8 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
         async def introduce(number: int, buddies: list[int]) -> None:
             member, addresses = members[number], [members[buddy].address for buddy in buddies]
             if member.user is not None and not seeded[number]:
-                await call(member, "/v1/ratings", "PATCH", {"ratings": train.ratings(number)})
+                patch = seeding(train.ratings(number), train.history(number), train.domain)
+                await call(member, "/v1/ratings", "PATCH", patch)
             await call(member, "/v1/buddies", "PUT", {"buddies": addresses[:MAX_BUDDIES]})
             advance()
 
