@@ -71,6 +71,7 @@ SAMPLES = {
         "films Pulp Fiction (1994) seen 2024-02-03",
         "films The Usual Suspects (1995) seen 2024-02-04",
     ],
+    "letterboxd-own-watchlist.csv": ["films Heat (1995) want"],
     "letterboxd.rss": [
         "films Toy Story (1995) seen 2024-06-03",
         "films Alien (1979) 3.5 2024-06-14",
@@ -243,6 +244,11 @@ def test_a_list_without_ratings_is_told_by_its_name_or_asked_about():
     for name in ("to-see.csv", "unwatched.csv", "not watched.csv"):
         with pytest.raises(InputError, match="--as seen, or --as want"):
             read(LISTED, name)
+
+
+def test_a_sites_header_wins_over_a_plain_one_above_it():
+    own_list = (EXPORTS / "letterboxd-own-watchlist.csv").read_text()
+    assert said(read(own_list, unrated="seen")) == ["films Heat (1995) seen"]
 
 
 def test_letterboxds_ratings_win_and_take_the_diarys_day():

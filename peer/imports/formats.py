@@ -103,18 +103,23 @@ class _Reader:
         return read_part(sheet, layout, self._options)
 
     def _sheet(self, data: bytes, name: str) -> Sheet:
-        """Below the first row that is a known header, or with the header that its rows imply."""
+        """Below a site's header, or else below a plain one, or with the one that its rows imply."""
         first: list[Row] = []
+        plain_at = None
         try:
             rows = Table(data, name).rows()
             for row in islice(rows, _HEADER_WITHIN):
                 names = [heading(cell) for cell in row.cells]
-                if _site(names) or _is_export(names) or _is_log(names) or self._is_plain(names):
+                if _site(names) or _is_export(names) or _is_log(names):
                     return Sheet.of(name, row.cells, rows)
+                if plain_at is None and self._is_plain(names):
+                    plain_at = len(first)
                 first.append(row)
         except InputError as error:
-            raise UnreadError(error) from None
-        return self._headerless(name, first, rows)
+            raise (UnreadError(error) if plain_at is None else error) from None
+        if plain_at is None:
+            return self._headerless(name, first, rows)
+        return Sheet.of(name, first[plain_at].cells, chain(first[plain_at + 1 :], rows))
 
     def _headerless(self, name: str, first: list[Row], rest: Iterator[Row]) -> Sheet:
         if not first:
@@ -191,8 +196,8 @@ def _check_used(options: Options, parts: list[Part], reading: Reading, name: str
 
 def _left_out(unread: dict[str, UnreadError]) -> list[str]:
     if len(unread) <= _EXPLAINED:
-        return [f"Left out: {error}" for error in unread.values()]
-    return [f"Left out, as they hold no ratings or plays that are known: {_listed(list(unread))}"]
+        return [f"Left out: {error}." for error in unread.values()]
+    return [f"Left out: {_listed(list(unread))}. Import one of them alone to see why."]
 
 
 def _listed(names: Sequence[str]) -> str:

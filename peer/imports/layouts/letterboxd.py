@@ -17,7 +17,7 @@ def _viewing(row: Record) -> Entry:
 
 
 def _rated(row: Record) -> Entry:
-    film = _FILM.fullmatch(row.get("letterboxduri"))
+    film = _FILM.fullmatch(row.get("letterboxduri", "url"))
     return _viewing(row)._replace(aliases=(f"letterboxd:{film[1]}",) if film else ())
 
 
@@ -45,5 +45,6 @@ LAYOUTS = [
     Layout("letterboxd", (*_LIST, "watcheddate"), _viewing, diary=True, other_dates=["date"]),
     Layout("letterboxd", (*_LIST, "rating"), _rated),
     Layout("letterboxd", _LIST, _listed),
+    Layout("letterboxd", ("position", "name", "year", "url", "description"), _listed),
     FEED,
 ]
