@@ -51,7 +51,7 @@ def read_rows(data: bytes, name: str) -> list[Row]:
 
 def number(text: str) -> float:
     """A finite number, with a decimal point or comma. Anything else is a ValueError."""
-    text = text.strip()
+    text = text.strip().replace("．", ".")  # as East Asian keyboards type it
     if len(text) > 64 or not _NUMBER.fullmatch(text):
         raise ValueError(f"{text!r} is not a number")
     if math.isinf(value := float(text.replace(",", "."))):
