@@ -7,7 +7,6 @@ from peer.errors import InputError
 from peer.service.schema import (
     Choice,
     Events,
-    ImportQuery,
     PreferencesPatch,
     Rating,
     RatingsPatch,
@@ -16,12 +15,9 @@ from peer.service.schema import (
 )
 from tests.embedded import OLD, shared, until, visit
 from tests.films import CATALOG
+from tests.owners import bring
 
 DUNE = "title,year,imdb,tmdb,rating\nDune,2021,tt1160419,438631,5\n"
-
-
-async def bring(api, text, **options):
-    return await api.import_file(ImportQuery(**options), text.encode())
 
 
 async def titles(api):

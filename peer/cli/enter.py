@@ -50,7 +50,7 @@ def _find(text: str, found: dict[str, Any], domain: str | None, new: bool) -> tu
 def _entry(value: str, private: bool | None) -> tuple[str, dict[str, object]]:
     """The API's collection for a VALUE, and the body to put there."""
     if value.lower() in _STATES:
-        return "marks", {"state": value.lower()}
+        return "marks", {"state": value.lower(), "private": private}
     try:
         stars = float(value.replace(",", "."))
     except ValueError:

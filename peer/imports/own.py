@@ -1,7 +1,6 @@
 """Swarmix's own formats: its export, and a log of visits. One bad row refuses the file."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -15,7 +14,7 @@ from peer.imports.tables import number
 from peer.items.described import Described
 from peer.items.domains import FILMS
 from peer.ratings import upgrade
-from peer.ratings.export import PREFERENCE, ROWS, VISIT, read_list, read_text
+from peer.ratings.export import PREFERENCE, ROWS, VISIT, count_cell, read_list, read_text
 from peer.ratings.interest import MAX_VISITS, Visit
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Entered, Preferences
@@ -62,12 +61,13 @@ def exported(sheet: Sheet) -> Reading:
 
 
 def _check_whole(sheet: Sheet) -> None:
-    """An export of the first release has no count, and nothing tells whether it is whole."""
-    counts = Counter(item_in(re.sub(r"\D(?=\d{3})", "", r.get(ROWS))) for r in sheet.records)
-    if ROWS in sheet.columns:
-        whole = any(count.isdecimal() and rows == int(count[:9]) for count, rows in counts.items())
+    """An export of the first release has no count: only a last row that is short shows a cut."""
+    if ROWS in sheet.columns:  # rows that the owner added have no count
+        counts = [record.get(ROWS).lower() for record in sheet.records if record.get(ROWS)]
+        whole = set(counts) == {count_cell(len(counts))}
     elif sheet.records:
-        whole = True
+        *others, last = (len(record.cells) == len(sheet.columns) for record in sheet.records)
+        whole = last or not (others and all(others))
     else:
         whole = sheet.columns[-1] == "linksoffered" and "domain" not in sheet.columns
     if not whole:

@@ -1,10 +1,12 @@
 """What the owner enters by hand: a rating or mark, or its removal."""
 
+import heapq
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
+from peer import limits
 from peer.errors import InputError
 from peer.items import naming
 from peer.items.described import Described
@@ -72,7 +74,11 @@ class Entries:
         self._removed: Changes = {}
 
     def edit(self, name: str) -> Edit:
-        return Edit(self._changes, removed=self._removed, name=name)
+        """It forgets the oldest removals, if there would be more than a peer may have marks."""
+        surplus = len(self._owner.removed) + len(self._removed) - limits.MAX_RATINGS
+        oldest = heapq.nsmallest(surplus, self._owner.removed.values(), lambda m: m.as_of or "")
+        forgotten: Changes = {mark.item: None for mark in oldest}
+        return Edit(self._changes, removed=forgotten | self._removed, name=name)
 
     def remove(self, item: str) -> None:
         self._changes[item] = None

@@ -35,8 +35,13 @@ def export(entered: Entered) -> bytes:
     out = io.StringIO()
     writer = csv.DictWriter(out, _COLUMNS)
     writer.writeheader()
-    writer.writerows(row | {ROWS: len(rows)} for row in rows)
+    writer.writerows(row | {ROWS: count_cell(len(rows))} for row in rows)
     return out.getvalue().encode()
+
+
+def count_cell(rows: int) -> str:
+    """With words after the number, since 13 cut short would be a whole 1."""
+    return f"{rows} in all"
 
 
 def _preference_row(name: str, value: object) -> dict[str, object]:

@@ -99,4 +99,8 @@ def _joined(owner: Owner, old_id: str, edit: Edit, mark: Mark, there: Mark | Non
     follows = new.is_public and edit.changes[old_id] is None
     names: dict[str, Described] = {old_id: new.described} if follows else {}
     edit = dataclasses.replace(edit, changes=edit.changes | {new.item: new}).renaming(owner, names)
+    old = owner.marks[old_id]
+    if new.item != old_id and not old.guess and (old_id.isdecimal() or not old.aliases):
+        # No alias leads from this id to the new one, so an old file would make the item again.
+        edit = dataclasses.replace(edit, removed={old_id: old})
     return Outcome(edit, new.item, dropped)

@@ -64,7 +64,7 @@ class RatingsApi:
     @route("PUT", "/v1/marks/{item}")
     async def mark(self, item: str, body: schema.Marking) -> schema.Marked:
         """Mark an item seen, wanted or not interesting, which is private. A rating stays."""
-        return await self._mark(item, body, Entry(body.state, date=body.date))
+        return await self._mark(item, body, Entry(body.state, None, body.private, body.date))
 
     async def _mark(
         self, given: str, body: schema.Rating | schema.Marking, entry: Entry

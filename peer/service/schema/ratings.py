@@ -51,6 +51,7 @@ class Marking(Body):
     date: Day | UnsetType | None = UNSET
     creator: Title = ""
     genres: Genres = ()
+    private: bool | None = None  # keeps it from being shared under `share_seen`
 
 
 class Choice(Body):
