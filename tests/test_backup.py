@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from peer.errors import InputError
-from peer.store.backup import restore
+from peer.store.backup import pack_stopped, restore
 from peer.store.home import Home
 from tests.disks import fill
 from tests.peers import swarmix, wait_for
@@ -115,3 +115,15 @@ def test_bad_files_are_refused_and_a_damaged_folder_is_mended(peers, tmp_path, s
     home.database.write_bytes(before[:5000])
     peer.command("restore", file)
     assert ratings(peer.start()) == RATINGS
+
+
+def test_a_folder_of_the_first_release_is_backed_up_and_left_in_its_format(tmp_path):
+    old, file = Home(tmp_path), tmp_path / "swarmix.zip"
+    with closing(sqlite3.connect(old.database)) as database:
+        database.executescript((Path(__file__).parent / "formats/1.sql").read_text())
+    file.write_bytes(pack_stopped(old))
+    with pytest.raises(InputError, match="holds"):
+        restore(file, old, replace=False)
+    with closing(sqlite3.connect(old.database)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+    assert restore(file, Home(tmp_path / "new"), replace=False).marks >= 3

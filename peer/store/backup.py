@@ -34,8 +34,8 @@ def pack_stopped(home: Home) -> bytes:
     if not home.database.exists():
         raise InputError(f"No peer has run in {home.folder}. Name its folder with --dir.")
     busy = f"The peer in {home.folder} is starting or stopping. Try again."
-    with home.claimed(busy), closing(Store(home, {})) as store:
-        return pack(store.database)
+    with home.claimed(busy), closing(Database.as_it_is(home)) as database:
+        return pack(database)
 
 
 def restore(file: Path, home: Home, *, replace: bool) -> Restored:
@@ -45,7 +45,9 @@ def restore(file: Path, home: Home, *, replace: bool) -> Restored:
         draft = Home(folder)
         _unpack(file, draft.database)
         try:
-            marks = _count_marks(draft)
+            with closing(Store(draft, {})) as store:  # which checks it as a start would
+                store.required("secret", bytes)
+                marks = _count_marks(store.database)
         except StorageError as error:
             why = str(error).replace(str(draft.database), "its database").partition(" Restore")[0]
             raise InputError(f"Cannot restore {file}: {why}") from None
@@ -76,19 +78,18 @@ def _unpack(file: Path, database: Path) -> None:
     write_whole(database, content)
 
 
-def _count_marks(home: Home) -> int:
-    """Opening the store checks it as a start would."""
-    with closing(Store(home, {})) as store, store.database.explained():
-        store.required("secret", bytes)
+def _count_marks(database: Database) -> int:
+    with database.explained():
         query = "SELECT (SELECT count(*) FROM marks) + (SELECT count(*) FROM visits)"
-        return int(store.database.connection.execute(query).fetchone()[0])
+        return int(database.connection.execute(query).fetchone()[0])
 
 
 def _marks_at_stake(home: Home) -> int:
     try:
-        return _count_marks(home) if home.database.exists() else 0
+        with closing(Database.as_it_is(home)) as database:
+            return _count_marks(database)
     except StorageError:
-        return 0  # which is what a backup is for
+        return 0  # it is missing or damaged, which is what a backup is for
 
 
 def _set_aside(home: Home) -> Path | None:

@@ -23,7 +23,7 @@ Step = Callable[[sqlite3.Connection], None]
 
 
 class Database:
-    def __init__(self, home: Home, fill: Step, migrations: Mapping[int, Step]) -> None:
+    def __init__(self, home: Home, fill: Step | None, migrations: Mapping[int, Step]) -> None:
         """Open the folder's database. If there never was one, `fill` writes its first content.
 
         `migrations` maps each earlier format to the step that brings it to the next. A step runs
@@ -38,19 +38,25 @@ class Database:
         self._scrubbed_at = -1  # the connection's count of changes
         with self.explained():
             if not self.path.exists():
-                if home.token_file.exists() or self._log.exists():
+                if not fill or home.token_file.exists() or self._log.exists():
                     raise self.damaged("it is missing")
                 self._create(fill)
             self._check_files()
             self.connection = sqlite3.connect(self.path, check_same_thread=False)
             try:
                 self._check()
-                self._migrate(migrations)
+                if fill:
+                    self._migrate(migrations)
                 for setting in ("journal_mode = WAL", "wal_autocheckpoint = 0", "cache_size = -64"):
                     self._pragma(setting)
             except BaseException:
                 self.connection.close()
                 raise
+
+    @classmethod
+    def as_it_is(cls, home: Home) -> "Database":
+        """To read or copy a database of any format: with no `fill`, none is made or migrated."""
+        return cls(home, None, {})
 
     def _create(self, fill: Step) -> None:
         """Whole or not at all, so that a file that lacks anything is known to be damaged."""
