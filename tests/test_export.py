@@ -73,3 +73,11 @@ def test_the_first_releases_export_has_its_books_in_their_domain():
     assert restored(FIRST_HEADER.encode()).marks == []
     with pytest.raises(InputError, match="cut short"):
         restored(FIRST[: FIRST.index(",True")].encode())
+
+
+def test_the_first_releases_json_export():
+    visit, known = {"item": "b", "time": 5}, ["b", "Emma", ["isbn:9780141439587"]]
+    preferences = {"method": None, "share": "none", "share_interest": False}
+    saved = {"marks": [], "visits": [visit], "visited": [known], "preferences": preferences}
+    entered = restored(msgspec.json.encode(saved))
+    assert (entered.visits[0].domain, entered.preferences.share) == ("books", "none")

@@ -120,7 +120,7 @@ async def test_a_renamed_item_joins_what_its_new_title_names(embedded):
         await api.rename("title:tra:2022", Retitling("Tar, 2022"))
         assert (await api.rename("title:foo:2001", Retitling("Bar (2001)"))).title == "Bar (2001)"
         assert (await bring(api, file)).changed == 0
-        assert await values(api) == {"6": 4, TAR: 3, "title:foo:2001": 2}
+        assert await values(api) == {"6": 4, TAR: 3, "title:bar:2001": 2}
         with pytest.raises(InputError, match="catalog"):
             await api.rename("6", Retitling("Other"))
 

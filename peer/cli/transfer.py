@@ -112,15 +112,8 @@ def _cells(row: Row) -> list[str | None]:
     matched = {"exact": listed, "inexact": f"{listed} (inexact)"}.get(row["match"])
     matched = matched or ("(to settle)" if row["match"] == "ambiguous" else "(not in the catalog)")
     shared = f"yes: {row['shared']:g}" if row["shared"] else "no"
-    return [
-        row["title"],
-        row["domain"],
-        matched,
-        verdict_of(row),
-        row["date"],
-        _effect(row),
-        shared,
-    ]
+    title = " by ".join(filter(None, (row["title"], row["creator"])))
+    return [title, row["domain"], matched, verdict_of(row), row["date"], _effect(row), shared]
 
 
 def _summarise(report: Row) -> None:

@@ -88,12 +88,13 @@ class Draft:
     def _close(self, ledger: Ledger) -> None:
         """Decide between each item's row and what the owner had."""
         today = days.day_at(self._now)
-        for item, row in ledger.entered.items():
+        for item in filter(ledger.entered.__contains__, ledger.rows | ledger.entered):
+            row = ledger.entered[item]
             held, removed = ledger.held(item)
             effect = newer.effect_of(row, held, removed=removed, overwrite=self._overwrite)
             typed = ledger.inexact.get(item)
             self.outcomes.append(
-                Outcome(row, ledger.titles.get(item, ""), held, effect, bool(typed))
+                Outcome(row, ledger.rows.get(item, row).title, held, effect, bool(typed))
             )
             if effect == "removed":
                 continue

@@ -34,7 +34,7 @@ class Ledger:
         self.catalog = catalog
         self.foreign = foreign  # the ids of other domains
         self.entered: dict[str, Mark] = {}  # what the file itself says of each item
-        self.titles: dict[str, str] = {}  # and what it calls it
+        self.rows: dict[str, Mark] = {}  # each item's row as it was read, in the file's order
         self.inexact: dict[str, Mark] = {}  # the rows that only resemble their catalog item
         self._held = dict(marks)
         self._removed = dict(removed or {})
@@ -56,13 +56,15 @@ class Ledger:
         """The best matches go first, so that a weaker one cannot take a film from its own row."""
         rows = _folded(rows)
         matched = [(self._look_up(row), row) for row in rows]
+        items = {}
         for match, row in sorted(matched, key=lambda pair: pair[0].grounds):
             twin = self.twin(row)
             if twin and twin.item not in self.catalog and not twin.settled:
                 known = combined(twin, row).described._replace(item=row.item)
                 if known.aliases != row.aliases:  # the twin may know an id that the row lacks
                     match = self.catalog.look_up(known)
-            self.titles[self._place(row, match, twin).item] = row.title
+            items[row.item] = self._place(row, match, twin).item
+        self.rows = {items[row.item]: row for row in rows}
 
     def _place(self, row: Mark, match: Match, twin: Mark | None) -> Mark:
         if not row.aliases:

@@ -9,7 +9,7 @@ import msgspec
 from peer.errors import InputError
 from peer.imports import dates
 from peer.imports.reading import Reading
-from peer.imports.sheet import Record, Sheet, item_in
+from peer.imports.sheet import Record, Sheet, item_in, whole
 from peer.imports.tables import number
 from peer.items.described import Described
 from peer.items.domains import FILMS
@@ -64,13 +64,13 @@ def _check_whole(sheet: Sheet) -> None:
     """An export of the first release has no count: only a last row that is short shows a cut."""
     if ROWS in sheet.columns:  # rows that the owner added have no count
         counts = [record.get(ROWS).lower() for record in sheet.records if record.get(ROWS)]
-        whole = set(counts) == {count_cell(len(counts))}
+        intact = set(counts) == {count_cell(len(counts))}
     elif sheet.records:
         *others, last = (len(record.cells) == len(sheet.columns) for record in sheet.records)
-        whole = last or not (others and all(others))
+        intact = last or not (others and all(others))
     else:
-        whole = sheet.columns[-1] == "linksoffered" and "domain" not in sheet.columns
-    if not whole:
+        intact = sheet.columns[-1] == "linksoffered" and "domain" not in sheet.columns
+    if not intact:
         raise InputError(
             f"{sheet.name} is cut short: it does not have all the rows that were exported. Export"
             f" it again or, if you removed or copied rows yourself, delete the column `{ROWS}`"
@@ -160,12 +160,22 @@ def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit
                 if cell := record.get(*choices):
                     fields[field] = number(cell) if escaped else _amount(cell, commas)
             fields["domain"] = _domain(record)
-            if escaped:
-                fields |= {k: number(record.get(k)) for k in ("count", "first") if record.get(k)}
+            if escaped and record.get("first"):
+                fields |= _span(record)
             visits.append(msgspec.convert(fields, Visit, strict=False))
         except ValueError as error:
             raise sheet.error(record.line, error) from None
     return list(dict.fromkeys(visits))
+
+
+def _span(record: Record) -> dict[str, object]:
+    try:
+        [[first]] = dates.readings([(record.line, record.get("first"))])
+    except ValueError:
+        raise ValueError(
+            f"{record.get('first')[:40]!r} is not a time like 2024-01-31 18:30"
+        ) from None
+    return {"first": first, "count": number(whole(record.get("count")) or record.get("count"))}
 
 
 def _item(record: Record) -> str:

@@ -48,6 +48,7 @@ class Placed(msgspec.Struct):
     effect: Effect
     was: Was | None  # what the owner had before
     shared: float | None  # what others will receive for the item
+    creator: str = ""
 
 
 class Report(msgspec.Struct):

@@ -55,6 +55,7 @@ def _placed(outcome: Outcome, new: Owner) -> Placed:
         outcome.effect,
         Was(held.state, held.value, held.date) if held and outcome.effect != "new" else None,
         shelf.shared_value(row.item),
+        row.creator,
     )
     if row.item in shelf.catalog:
         placed.match = "inexact" if outcome.inexact else "exact"

@@ -65,8 +65,17 @@ def _mark_row(mark: Mark) -> dict[str, object]:
 
 def _visit_row(visit: Visit, known: Described) -> dict[str, object]:
     row = _naming(known, visit.domain) | {name: getattr(visit, name) for name in _VISIT_COLUMNS}
-    row |= {"state": VISIT, "time": datetime.fromtimestamp(visit.timestamp, UTC).isoformat()}
-    return row | {"count": visit.count, "first": visit.first}
+    first = None if visit.first is None else _time_cell(visit.first)
+    return row | {
+        "state": VISIT,
+        "time": _time_cell(visit.timestamp),
+        "count": visit.count,
+        "first": first,
+    }
+
+
+def _time_cell(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()
 
 
 def _naming(known: Described, domain: str) -> dict[str, object]:

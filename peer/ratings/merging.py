@@ -50,18 +50,25 @@ def rename(owner: Owner, item: str, title: str) -> Outcome:
     ids = [alias for alias in mark.aliases if naming.is_id(alias)]
     known = naming.describe(title, ids, domain=mark.domain, creator=mark.creator)
     edit = Edit({item: None}, name=f"the renaming of {mark.title or item}")
-    # The old aliases stay, so that the file which had the old title still finds it.
-    aliases = naming.joined(known.aliases, mark.aliases)
-    mark = replace(mark, title=known.title, aliases=aliases)
+    # Where two merge, the old aliases stay, so that the file with the old title still finds it.
+    both = replace(mark, title=known.title, aliases=naming.joined(known.aliases, mark.aliases))
     match = shelf.catalog.look_up(known)
-    if match.sure and naming.is_exact(known, shelf.catalog[match.sure]):
-        new = moved(replace(mark, settled=True), shelf.catalog[match.sure])
+    if match.sure:
+        new = moved(replace(both, settled=True), shelf.catalog[match.sure])
         return _joined(owner, item, edit, new, shelf.marks.get(match.sure))
     others = {other: its for other, its in shelf.marks.items() if other != item}
     for there in dataclasses.replace(shelf, marks=others).marks_of(known):
         if there.item not in shelf.catalog:
-            return _joined(owner, item, edit, moved(mark, there.described), there)
-    return _joined(owner, item, edit, replace(mark, candidates=match.items, settled=False), None)
+            return _joined(owner, item, edit, moved(both, there.described), there)
+    # Otherwise friends must no longer take it for the item with the old title.
+    new = replace(both, aliases=known.aliases, candidates=match.items, settled=False)
+    old_ids = [
+        naming.id_from(alias, mark.domain) for alias in mark.aliases if alias not in known.aliases
+    ]
+    if item in old_ids:
+        new = replace(new, item=matching.free_id(known.aliases, mark.domain, owner.marks))
+        edit = dataclasses.replace(edit, removed={item: mark})
+    return _joined(owner, item, edit, new, None)
 
 
 def _held(owner: Owner, item: str) -> tuple[Mark, Shelf]:
