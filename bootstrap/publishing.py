@@ -8,11 +8,14 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.frac.build import build
 from peer.errors import RefusedError
 from peer.gossip.address import LOCAL, may_dial
-from peer.gossip.entry import Item
+from peer.gossip.envelope import NONCE_BYTES, Envelopes
 from peer.gossip.partners import Partner
-from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Message
+from peer.gossip.record import PROFILE, Record
+from peer.gossip.wire import EVERYTHING, Message, Section
 from peer.items.catalog import Catalog
-from peer.members.swarm import NONCE_BYTES, Invite
+from peer.items.domains import FILMS
+from peer.members.identity import Identity
+from peer.members.invite import Invite
 from peer.ratings.aliases import unify
 from peer.service.edition import Content
 from peer.transport.dialler import Dialler, UnansweredError
@@ -26,16 +29,18 @@ def content_of(data: Dataset, count: int = 64, *, catalog: bool = True) -> Conte
     return Content(Catalog(data.described if catalog else ()), build(data, count))
 
 
-async def gather(invite: str, *addresses: str) -> Dataset:
+async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:
     """FRAC's upload step: ask each member that answers for its cache, and keep the newest of each.
 
     Caches also hold the members who are asleep or cannot be dialled.
     """
     swarm, known = Invite.decode(invite)
-    items: dict[bytes, Item] = {}
+    surveyor = Identity(secrets.token_bytes(32))
+    envelopes, topic = Envelopes(surveyor, swarm), PROFILE + domain
+    ask = Message(surveyor.key, sections=[Section(topic, want=EVERYTHING)], survey=True)
+    records: dict[bytes, Record] = {}
     asked: set[str] = set()
     turn = asyncio.Semaphore(_AT_ONCE)
-    ask = Message(bytes(SENDER_BYTES), want=EVERYTHING)
 
     def follow(address: str, local: bool) -> None:
         if address not in asked and len(asked) < MAX_GATHERED and may_dial(address, local=local):
@@ -44,23 +49,25 @@ async def gather(invite: str, *addresses: str) -> Dataset:
 
     async def visit(partner: Partner) -> None:
         with suppress(UnansweredError, RefusedError):
+            nonce = secrets.token_bytes(NONCE_BYTES)
             async with turn:
-                nonce = secrets.token_bytes(NONCE_BYTES)
-                answer, host = await dialler.send(partner, swarm.seal(ask, nonce))
-            reply = swarm.open(answer, nonce)
-            for parcel in reply.parcels or ():
-                item = Item(parcel.heartbeat, parcel.profile)
-                held = items.get(item.id)
-                news = item.timestamp > held.timestamp if held else len(items) < MAX_GATHERED
-                if news and item.whole and item.genuine and (item.rated or held or item.withdrawn):
-                    items[item.id] = item
-                follow(item.address, host == LOCAL and not parcel.route)
+                sealed, host = await dialler.send(partner, envelopes.seal(ask, nonce))
+            sections = envelopes.open(sealed, nonce).sections
+            for parcel in (parcel for section in sections for parcel in section.parcels):
+                record = Record(swarm.id, parcel.head, parcel.body)
+                held = records.get(record.author)
+                news = record.version > held.version if held else len(records) < MAX_GATHERED
+                if news and record.topic == topic and record.whole and record.genuine:
+                    _ = record.profile  # decoded now, since it may be malformed
+                    records[record.author] = record
+                follow(record.address, host == LOCAL and not parcel.route)
 
-    dialler = Dialler(swarm.check, Traffic())
+    dialler = Dialler(envelopes.check, Traffic())
     async with aclosing(dialler), asyncio.TaskGroup() as visits:
         for address in (*addresses, *known):
             follow(address, True)
-    sharing = sorted(owner for owner, item in items.items() if item.rated)
-    unified = unify({}, [items[owner].profile for owner in sharing], Catalog())
-    ratings = {o.hex(): p.ratings() for o, p in zip(sharing, unified.profiles, strict=True)}
-    return Dataset.from_ratings("the swarm", ratings, unified.described.values())
+    sharing = sorted(author for author, record in records.items() if not record.withdrawn)
+    unified = unify({}, [records[author].profile for author in sharing], Catalog())
+    profiles = dict(zip((author.hex() for author in sharing), unified.profiles, strict=True))
+    ratings = {user: profile.ratings() for user, profile in profiles.items()}
+    return Dataset.from_ratings("the swarm", ratings, unified.described.values(), domain=domain)

@@ -20,7 +20,7 @@ from peer.cli.output import say
 from peer.cli.run import run
 from peer.errors import InputError, SwarmixError
 from peer.items.domains import FILMS
-from peer.members.swarm import Invite
+from peer.members.invite import Invite
 from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.store.home import Home, write_whole

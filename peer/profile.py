@@ -5,15 +5,15 @@ from hashlib import blake2b
 from itertools import chain
 from typing import Annotated, NamedTuple, Self
 
-import msgpack
-import msgspec
 import numpy as np
+from msgspec import Meta
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 from propcache import cached_property
 
-from peer import limits
+from peer import codec, limits
 from peer.errors import RefusedError
-from peer.items.described import Described
+from peer.items.described import Aliases, Described, Genres, ItemId, Title
 from peer.items.domains import FILMS, prefix
 
 Keys = NDArray[np.int64]
@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 
 STEPS_PER_STAR = 50  # a rating travels as one byte
+MAX_DAY = 2**16 - 1  # in the year 2149
 _MAX_DIGITS = 12
 
 
@@ -31,16 +32,29 @@ class Aliased(NamedTuple):
     places: NDArray[np.intp]
 
 
-class _Encoded(NamedTuple):
+class _Named(codec.Shape):
+    item: ItemId
+    title: Title = ""
+    aliases: Aliases = ()
+    genres: Genres = ()
+    creator: Title = ""
+
+
+class _Encoded(codec.Shape):
+    """The ratings with no place in the order, by key, and then the others, earliest first."""
+
+    # Each numbered item's distance from the one before, or 0 for the next of `named`.
     gaps: Annotated[
-        list[Annotated[int, msgspec.Meta(ge=0, lt=10**_MAX_DIGITS)]],
-        msgspec.Meta(max_length=limits.MAX_RATINGS),
+        list[Annotated[int, Meta(ge=-(10**_MAX_DIGITS), le=10**_MAX_DIGITS)]],
+        Meta(max_length=limits.MAX_RATINGS),
     ]
-    named: Annotated[list[Described], msgspec.Meta(max_length=limits.MAX_RATINGS)]
+    named: Annotated[list[_Named], Meta(max_length=limits.MAX_RATINGS)]
     steps: bytes
-
-
-_DECODER = msgspec.msgpack.Decoder(_Encoded)
+    # For each day, its distance from the one before and its number of ratings.
+    days: Annotated[
+        Sequence[Annotated[int, Meta(ge=0, le=limits.MAX_RATINGS)]],
+        Meta(max_length=2 * limits.MAX_RATINGS),
+    ] = ()
 
 
 def key_of(item: str, domain: str = FILMS) -> int:
@@ -113,32 +127,48 @@ class Profile:
         return cls(keys[by_key], steps[by_key], named, days[by_key], order[by_key], domain)
 
     @classmethod
-    def decode(cls, data: bytes) -> Self:
-        try:
-            gaps, described, raw = _DECODER.decode(data)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise RefusedError("malformed") from error
-        hashed = [key_of(description.item) for description in described]
-        keys = np.concatenate([np.array(hashed, np.int64), np.array(gaps, np.int64).cumsum()])
-        steps = np.frombuffer(raw, np.uint8)
-        if len(keys) != len(steps) or len(keys) > limits.MAX_RATINGS:
-            raise RefusedError("malformed")
-        if len(keys) and (
-            max(hashed, default=-1) >= 0
-            or keys[-1] >= 10**_MAX_DIGITS
-            or (keys[1:] <= keys[:-1]).any()
+    def decode(cls, data: bytes, domain: str = FILMS) -> Self:
+        raw = codec.decode(data, _Encoded)
+        described = [Described(*astuple(known)) for known in raw.named]
+        hashes = [key_of(known.item, domain) for known in described]
+        gaps, steps = np.array(raw.gaps, np.int64), np.frombuffer(raw.steps, np.uint8)
+        hashed, keys = gaps == 0, gaps.cumsum() - 1
+        dated = sum(raw.days[1::2])
+        if (
+            not 0 < len(keys) == len(steps) >= dated
+            or len(raw.days) % 2
+            or sum(raw.days[::2]) > MAX_DAY
+            or hashed.sum() != len(hashes)
+            or max(hashes, default=-1) >= 0
+            or keys[~hashed].min(initial=0) < 0
+            or keys.max() >= 10**_MAX_DIGITS
             or steps.min() < limits.MIN_RATING * STEPS_PER_STAR
             or steps.max() > limits.MAX_RATING * STEPS_PER_STAR
         ):
             raise RefusedError("malformed")
-        return cls(keys, steps, dict(zip(hashed, described, strict=True)))
+        keys[hashed] = hashes
+        by_key = keys.argsort()
+        keys = keys[by_key]
+        if (keys[1:] == keys[:-1]).any():
+            raise RefusedError("malformed")
+        days = np.zeros(len(keys), np.int32)
+        if dated:
+            days[-dated:] = np.cumsum(raw.days[::2]).repeat(raw.days[1::2])
+        order = np.maximum(by_key + (dated + 1 - len(keys)), 0).astype(np.int32)
+        named = dict(zip(hashes, described, strict=True))
+        return cls(keys, steps[by_key], named, days[by_key], order, domain)
 
     @cached_property
     def encoded(self) -> bytes:
-        hashed = len(self.named)
-        named = [self.named[key][:3] for key in self.keys[:hashed].tolist()]
-        gaps = np.diff(self.keys[hashed:], prepend=0).tolist()
-        return bytes(msgpack.packb((gaps, named, self.steps.tobytes())))
+        """In the owner's order, so that an edit changes few bytes and leaves the rest in place."""
+        rows = self.order.argsort(kind="stable")
+        keys = self.keys[rows]
+        gaps = np.zeros(len(keys), np.int64)
+        gaps[keys >= 0] = np.diff(keys[keys >= 0], prepend=-1)
+        named = [_Named(*self.named[key]) for key in keys[keys < 0].tolist()]
+        days, counts = np.unique(self.days[self.order > 0], return_counts=True)
+        runs = np.column_stack([np.diff(days, prepend=0), counts]).ravel().tolist()
+        return codec.encode(_Encoded(gaps.tolist(), named, self.steps[rows].tobytes(), runs or ()))
 
     def __len__(self) -> int:
         return len(self.keys)

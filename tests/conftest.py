@@ -7,7 +7,8 @@ from hypothesis import settings
 from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.disks import small_disk  # noqa: F401 (a fixture)
 from tests.embedded import embedded  # noqa: F401 (a fixture)
-from tests.peers import Peer
+from tests.peers import SWARMIX, Peer
+from tests.released import released  # noqa: F401 (a fixture)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -27,8 +28,8 @@ def peers(tmp_path):
     """Starts peers on free loopback ports: `peers()` founds a swarm, `peers(buddy)` joins one."""
     started = []
 
-    def start(buddy=None, *flags, ratings=None, **options):
-        peer = Peer(tmp_path / f"peer{len(started)}")
+    def start(buddy=None, *flags, ratings=None, program=(SWARMIX,), folder=None, **options):
+        peer = Peer(folder or tmp_path / f"peer{len(started)}", program)
         started.append(peer)
         usual = ["--listen", "127.0.0.1:0", "--api", "127.0.0.1:0", "--interval", "0.05"]
         peer.start(*usual, *(["--buddy", buddy.invite] if buddy else []), *flags, **options)

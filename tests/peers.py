@@ -37,7 +37,8 @@ def wait_for(condition, seconds=30):
 
 
 class Peer:
-    def __init__(self, folder):
+    def __init__(self, folder, program=(SWARMIX,)):
+        self.program = program
         self.folder = folder
         self.log = folder.with_suffix(".log")
         self.process = None
@@ -45,7 +46,7 @@ class Peer:
     def start(self, *flags, prefix=(), env=None, **options):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*prefix, SWARMIX, "run", "--json", "--dir", self.folder, *map(str, flags)],
+                [*prefix, *self.program, "run", "--json", "--dir", self.folder, *map(str, flags)],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=ENV | (env or {}),

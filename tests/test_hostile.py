@@ -14,26 +14,28 @@ from contextlib import ExitStack, aclosing, contextmanager, suppress
 
 import psutil
 import pytest
-from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
 
-from peer import limits
+from peer import codec, limits
 from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.address import Address
-from peer.gossip.entry import Item
+from peer.gossip.envelope import ENVELOPE_BYTES, NONCE_BYTES, Envelopes
 from peer.gossip.partners import Partner
 from peer.members.identity import Identity
-from peer.members.swarm import ENVELOPE_BYTES, HEADER_BYTES, NONCE_BYTES, Invite, Swarm
+from peer.members.invite import Invite
+from peer.members.swarm import Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.transport import dialler, listener
 from peer.transport.dialler import Dialler, UnansweredError
 from peer.transport.traffic import Traffic
+from tests.gossip.swarms import parcel, saying, signed
 from tests.peers import swarmix, wait_for
 
-HELLO = wire.Message(b"stranger")
-SWARM = Swarm.named("test")
+STRANGER = Identity(bytes(32))
+HELLO = wire.Message(STRANGER.key)
+SWARM = Envelopes(STRANGER, Swarm(bytes(32)))
 MEMORY_CAP = 384 * limits.MIB
 
 
@@ -52,13 +54,17 @@ def post(body, extra=""):
     return head(len(body), extra) + body
 
 
+def envelopes_of(peer):
+    """With which a member who is not a peer talks to it."""
+    return Envelopes(STRANGER, Invite.decode(peer.invite).swarm)
+
+
 def sealed(swarm, message=HELLO):
     return swarm.seal(message, secrets.token_bytes(NONCE_BYTES))
 
 
 def sealed_bytes(swarm, plain):
-    header, nonce = sealed(swarm)[:HEADER_BYTES], secrets.token_bytes(NONCE_BYTES)
-    return header + nonce + encrypt(plain, header, nonce, swarm.key)
+    return swarm.seal_encoded(plain, secrets.token_bytes(NONCE_BYTES))
 
 
 def exchange(address, data, *, hang_up=False, source=None):
@@ -78,15 +84,15 @@ def refusals(peer):
     return {reason: float(count) for reason, count in found}
 
 
-def bad_requests(swarm):
+def bad_requests(peer):
     """Each with the reason that it is counted under."""
-    item = Item.sign(Identity(bytes(32)), 1, "", Profile.of({"a": 5, "spam": 5}).encoded)
-    unsigned = bytes(64) + item.heartbeat[64:]
+    swarm = envelopes_of(peer)
+    item = signed(1, 1, {"a": 5, "spam": 5}, swarm=Invite.decode(peer.invite).swarm)
     altered = Profile.of({"a": 5, "spam": 1}).encoded
     once = post(sealed(swarm))
 
-    def message(**fields):
-        return post(sealed(swarm, HELLO._replace(**fields)))
+    def message(*parcels, **fields):
+        return post(sealed(swarm, saying(STRANGER, *parcels, **fields)))
 
     return once, [
         ("replayed", once),
@@ -96,12 +102,13 @@ def bad_requests(swarm):
         ("wrong-version", post(b"\xff" * 64)),
         ("unauthentic", post(sealed(swarm)[:-1])),
         ("malformed", post(b"")),
-        ("malformed", post(sealed_bytes(swarm, wire.encode(HELLO)[:-2]))),
+        ("malformed", post(sealed_bytes(swarm, codec.encode(HELLO)[:-2]))),
         ("malformed", post(sealed_bytes(swarm, b"\x91" * 100_000))),
         ("malformed", post(sealed_bytes(swarm, b"\xdd\xff\xff\xff\xff"))),
-        ("malformed", message(want=wire.Want(1, bytes(4), float("nan"), 0))),
-        ("forged", message(parcels=[wire.Parcel(unsigned, item.encoded, 0, (), 0)])),
-        ("forged", message(parcels=[wire.Parcel(item.heartbeat, altered, 0, (), 0)])),
+        ("malformed", message(want=wire.Want(b"", (float("nan"),)))),
+        ("forged", message(parcel(item, head=b"x" * 64 + item.head[64:]))),
+        ("forged", message(parcel(item, body=altered))),
+        ("forged", post(sealed(swarm, wire.Message(bytes.fromhex(peer.id * 2))))),
         ("not-gossip", b"GET /v1/ratings HTTP/1.1\r\nHost: x\r\n\r\n"),
         (
             "not-gossip",
@@ -118,8 +125,8 @@ def bad_requests(swarm):
 
 def test_bad_messages_are_refused_and_counted_and_the_log_stays_short_and_secret(peers):
     peer = peers(ratings={"a": 5}, preexec_fn=capped)
-    swarm = Invite.decode(peer.invite).swarm
-    once, cases = bad_requests(swarm)
+    swarm = envelopes_of(peer)
+    once, cases = bad_requests(peer)
     assert b" 200 " in exchange(peer.address, once)
     expected = {}
     for reason, data in cases:
@@ -134,8 +141,9 @@ def test_bad_messages_are_refused_and_counted_and_the_log_stays_short_and_secret
     wait_for(lambda: peer.recommended() == ["b"])
     log = peer.log.read_text()
     assert len(log.splitlines()) == len(refusals(peer))
+    key = Invite.decode(peer.invite).swarm.key
     shown = log + peer.request("GET", "/metrics").data.decode()
-    for secret in (peer.token, peer.invite[12:40], swarm.key.hex(), repr(swarm.key)[2:-1]):
+    for secret in (peer.token, peer.invite[12:40], key.hex(), repr(key)[2:-1]):
         assert secret not in shown
 
 
@@ -143,7 +151,7 @@ async def test_a_client_that_never_finishes_is_cut_off(tmp_path, monkeypatch):
     monkeypatch.setattr(listener, "ALLOWANCE", 0.1)
     async with serve(tmp_path, Options(listen="127.0.0.1:0", api="127.0.0.1:0")) as api:
         for data in (b"", b"POST / HT", head(100)):
-            assert await asyncio.to_thread(exchange, api.peer.node.address, data) == b""
+            assert await asyncio.to_thread(exchange, api.peer.node.reach.address, data) == b""
         assert api.traffic.refused["slow"] == 3
 
 
@@ -243,7 +251,7 @@ async def test_counted_bytes_are_the_bytes_on_the_socket(peers):
         connection.sendall(answers[0])
 
     with partner(relay) as server:
-        await dial(server.address, traffic, swarm=Invite.decode(peer.invite).swarm)
+        await dial(server.address, traffic, swarm=envelopes_of(peer))
     real = len(server.heard[0]), len(answers[0])
     assert (traffic.bytes_sent, traffic.bytes_received) == real
     assert (peer.status["bytes_received"], peer.status["bytes_sent"]) == real
@@ -271,7 +279,7 @@ def flood(peer, stack, source=None):
     """Idle connections, then bodies that stop just short. The peer's peak memory growth."""
     process, target = psutil.Process(peer.process.pid), Address.parse(peer.address)
     size, before, peak = limits.MAX_MESSAGE_BYTES, process.memory_info().rss, 0
-    almost = head(size) + sealed(Invite.decode(peer.invite).swarm) + bytes(size - 99)
+    almost = head(size) + sealed(envelopes_of(peer)) + bytes(size - 999)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 1024), hard))
     for number in range(440):
@@ -304,7 +312,7 @@ def test_50000_ratings_reach_a_neighbour_under_a_memory_cap(peers):
 
 def test_large_bodies_that_break_off_are_freed_at_once(peers):
     peer, size = peers(preexec_fn=capped), limits.MAX_MESSAGE_BYTES
-    almost = head(size) + sealed(Invite.decode(peer.invite).swarm) + bytes(size - 99)
+    almost = head(size) + sealed(envelopes_of(peer)) + bytes(size - 999)
     process = psutil.Process(peer.process.pid)
     before = process.memory_info().rss
     for count in range(1, 13):
@@ -315,12 +323,12 @@ def test_large_bodies_that_break_off_are_freed_at_once(peers):
 
 def test_callers_that_never_read_their_answers_cannot_fill_the_memory(peers):
     peer = peers(ratings={f"{n:x<200}": 5 for n in range(25_000)}, preexec_fn=capped)
-    swarm, process = Invite.decode(peer.invite).swarm, psutil.Process(peer.process.pid)
+    swarm, process = envelopes_of(peer), psutil.Process(peer.process.pid)
     before = process.memory_info().rss
     with ExitStack() as stack:
         for _ in range(60):
             connection = stack.enter_context(socket.create_connection(Address.parse(peer.address)))
-            connection.sendall(post(sealed(swarm, HELLO._replace(want=wire.EVERYTHING))))
+            connection.sendall(post(sealed(swarm, saying(STRANGER, want=wire.EVERYTHING))))
             assert connection.recv(12) in (b"HTTP/1.1 200", b"HTTP/1.1 429")
         assert process.memory_info().rss - before < 2.5 * listener.MAX_BUFFERED
         assert b" 200 " in exchange(peer.address, post(sealed(swarm)))
@@ -341,7 +349,7 @@ def test_each_limit_admits_its_value_and_refuses_one_more(peers, tmp_path):
     assert patch("one more") == 400
     assert peer.status["ratings"] == limits.MAX_RATINGS
 
-    swarm = Invite.decode(peer.invite).swarm
+    swarm = envelopes_of(peer)
     largest = sealed_bytes(swarm, bytes(limits.MAX_MESSAGE_BYTES - ENVELOPE_BYTES))
     assert exchange(peer.address, post(largest)).endswith(b"malformed")  # so it was read whole
     assert exchange(peer.address, head(len(largest) + 1)).endswith(b"oversized")

@@ -25,7 +25,7 @@ async def titles(api):
 
 
 async def offered(api):
-    await until(lambda: api.peer.node.swarmix.cache)
+    await until(lambda: api.peer.node.cache())
     return [item.title or item.item for item in (await api.recommendations()).items]
 
 

@@ -15,12 +15,22 @@ import pytest
 
 from bootstrap.data.sample import sample
 from peer import limits
-from peer.gossip.wire import Contact
-from peer.members.swarm import Invite
+from peer.gossip.wire import Contact, Message
 from peer.transport import listener
 from tests.namespaces import Machine
 from tests.peers import ENV, SWARMIX, wait_for
-from tests.test_hostile import HELLO, capped, exchange, flood, hang, partner, post, refusals, sealed
+from tests.test_hostile import (
+    STRANGER,
+    capped,
+    envelopes_of,
+    exchange,
+    flood,
+    hang,
+    partner,
+    post,
+    refusals,
+    sealed,
+)
 
 GUIDE = (Path(__file__).parent.parent / "docs" / "friends.md").read_text()
 EVERYWHERE = "--listen", "0.0.0.0:7470"
@@ -112,7 +122,7 @@ def test_another_machine_cannot_make_a_peer_dial_its_own_loopback(pair):
     here, there = pair
     here.hosts.write_text("127.0.0.1 innocent.test\n")
     peer = here.peer(*EVERYWHERE)
-    swarm = Invite.decode(peer.invite).swarm
+    swarm = envelopes_of(peer)
     with ExitStack() as stack:
         with here.entered():
             private = stack.enter_context(partner(hang))
@@ -120,7 +130,7 @@ def test_another_machine_cannot_make_a_peer_dial_its_own_loopback(pair):
         contacts = [Contact(f"{host}:{port}", 0) for host in ("127.0.0.1", "innocent.test")]
         contacts.append(Contact("10.0.0.2:0", 0))
         with there.entered():
-            exchange(peer.address, post(sealed(swarm, HELLO._replace(contacts=contacts))))
+            exchange(peer.address, post(sealed(swarm, Message(STRANGER.key, contacts=contacts))))
         assert "not an address that a peer may dial" in wait_for(lambda: peer.status["problem"])
         cycle = peer.status["cycle"]
         wait_for(lambda: peer.status["cycle"] > cycle + 10)
@@ -136,7 +146,7 @@ def test_a_flooding_host_gets_only_its_share_and_a_large_profile_still_arrives(p
     peer = here.peer(*EVERYWHERE, ratings={"a": 5}, preexec_fn=capped)
     friend = there.peer(ratings={f"{n:x<200}": 5 for n in range(10_000)})
     friend.stop()
-    swarm = Invite.decode(peer.invite).swarm
+    swarm = envelopes_of(peer)
     with ExitStack() as stack, there.entered():
         assert flood(peer, stack, flooder) < 2.5 * limits.MAX_MESSAGE_BYTES
         friend.start("--buddy", peer.invite)

@@ -7,7 +7,6 @@ import msgspec
 import pytest
 
 from peer.errors import InputError, StorageError
-from peer.gossip.anti_entropy import Edition
 from peer.ratings.edit import Edit
 from peer.ratings.marks import Mark
 from peer.service.edition import Content
@@ -63,7 +62,7 @@ async def test_a_private_rating_leaves_what_visits_share_and_the_owner_can_see_i
 async def test_an_outside_id_stands_for_its_item(embedded):
     async with embedded(catalog=CATALOG) as api, embedded("friend", api) as friend:
         await friend.patch_ratings(RatingsPatch({"2571": 5, "1": 4}))
-        await until(lambda: api.peer.node.swarmix.cache)
+        await until(lambda: api.peer.node.cache())
         assert (await api.prediction(MATRIX)).value == (await api.prediction("2571")).value
         assert (await api.rate(MATRIX, Rating(5))).item == "2571"
         assert [item.item for item in (await api.recommendations()).items] == ["1"]
@@ -81,7 +80,7 @@ async def test_a_film_under_another_spelling_is_not_recommended_back(embedded):
         assert [c.item for row in report.ambiguous_rows for c in row.candidates] == ["318"]
         await friend.import_file(ImportQuery(), liked)
         await friend.rate("318", Rating(5))
-        await until(lambda: [len(n.profile) for n in api.peer.advice.voters] == [3])
+        await until(lambda: [len(n.profile) for n in api.peer.advice().voters] == [3])
         for n in (1, 10):
             answer = await api.recommendations(RecommendationQuery(n=n))
             assert [item.title for item in answer.items] == ["Tenet (2020)"]
@@ -185,8 +184,8 @@ async def test_a_peer_known_only_to_a_mailbox_must_leave_before_it_changes_swarm
     ):
         owner, mailbox = (caller, called) if calls else (called, caller)
         await owner.rate("1", Rating(4))
-        await until(lambda: mailbox.peer.node.swarmix.cache)
-        await until(lambda: caller.peer.node.outgoing)
+        await until(lambda: mailbox.peer.node.cache())
+        await until(lambda: caller.peer.node.reach.outgoing)
     with pytest.raises(InputError, match="swarmix leave"):
         await embedded("b" if calls else "a", open="other").__aenter__()
 
@@ -196,7 +195,7 @@ async def test_a_leave_that_took_two_tries_restores_the_owners_choice(embedded, 
     async with embedded() as api:
         await api.rate("1", Rating(4))
         async with embedded("friend", api) as friend:
-            await until(lambda: friend.peer.node.swarmix.cache)
+            await until(lambda: friend.peer.node.cache())
         assert not (await api.leave()).left
     async with embedded() as api, embedded("friend") as friend:
         await api.patch_preferences(PreferencesPatch(**meanwhile))
@@ -209,17 +208,17 @@ async def test_a_leave_that_took_two_tries_restores_the_owners_choice(embedded, 
 
 async def test_a_farewell_waits_its_turn_behind_an_exchange_with_the_only_friend(embedded):
     async with embedded() as friend, embedded("leaver", friend) as api:
-        await until(lambda: api.peer.node.outgoing)
+        await api.rate("1", Rating(4))
+        await until(lambda: friend.peer.node.cache())
         assert api.gossiper.cycle()
-        assert await api.gossiper.spread(8, seconds=160) == 1
+        assert (await api.leave()).told == 1
 
 
 async def test_an_edition_that_cannot_be_read_shows_in_the_status(embedded):
-    async with embedded() as api:
-        node = api.peer.node
-        node.anti_entropy.absorb([Edition.sign(node.identity, 1, b"from a later version")])
-        api.peer.keep()
-        await until(lambda: api.peer.edition)
-        assert "Upgrade" in (await api.status()).problem
+    async with embedded() as api, embedded("friend", api) as friend:
+        api.peer.node.anti_entropy.absorb([api.peer.editions.sign("films", b"a later form", 0)])
+        await until(lambda: friend.peer.problems)
+        assert "Upgrade" in (await friend.status()).problem
         await api.peer.publish(Content(OLD, None))
-        assert (await api.status()).problem is None
+        await until(lambda: not friend.peer.problems)
+        assert (await friend.status()).catalog == len(OLD)

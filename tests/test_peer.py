@@ -165,7 +165,7 @@ def test_options_come_from_variables_and_share_none_outlasts_a_restart(peers):
         (["--similarity", "nearly"], "Unknown similarity"),
         (["--advertise", "0.0.0.0:7470"], "--advertise"),
         (["--buddy", "swarmix://1/AAAA"], "damaged"),
-        (["--buddy", "swarmix://2/AAAA"], "protocol version 2"),
+        (["--buddy", "swarmix://3/AAAA"], "protocol version 3"),
     ],
 )
 def test_a_bad_option_gets_one_line(tmp_path, flags, words):

@@ -10,18 +10,21 @@ from aiohttp import web
 
 from bootstrap.data.load import load
 from bootstrap.lab.network import EPOCH, Network
+from peer import codec
 from peer.gossip.address import LOCAL
-from peer.gossip.entry import Item
+from peer.gossip.envelope import Envelopes, nonce_of
 from peer.gossip.node import Node
+from peer.gossip.record import Record
 from peer.gossip.settings import Settings
 from peer.members.identity import Identity
+from peer.members.invite import Invite
 from peer.members.membership import Membership
-from peer.members.swarm import Invite, Swarm, nonce_of
+from peer.members.swarm import Swarm
 from peer.profile import Profile
 from peer.service import daemon, schema
 from peer.service.options import Options
 
-SWARM = Swarm.named("privacy")
+SWARM = Swarm(bytes(32))
 SAMPLE = load("sample").first(50)
 PUBLIC = SAMPLE.ratings(0)
 SECRETS = [
@@ -34,17 +37,17 @@ async def converse(folder, monkeypatch, share, secret):
     """A daemon's every message to a simulated swarm, and its recommendations after them."""
     monkeypatch.setattr(time, "time", lambda: EPOCH)
     monkeypatch.setattr(daemon, "Random", lambda: Random(1))
-    facts = {"secret": bytes(32), "membership": Membership(SWARM, [])}
-    monkeypatch.setattr(daemon, "first_facts", lambda: facts)
     network = Network(SAMPLE.profiles()[1:], Settings(cache=12, neighbors=6), seed=1)
     network.run(8)
-    by_address = {node.address: node for node in network.nodes}
+    facts = {"secret": bytes(32), "membership": Membership(network.swarm, [])}
+    monkeypatch.setattr(daemon, "_first_facts", lambda: facts)
+    by_address = {node.reach.address: node for node in network.nodes}
     anywhere = {"listen": "127.0.0.1:0", "api": "127.0.0.1:0", "advertise": "10.9.9.9:7470"}
     options = Options(**anywhere, cache=12, neighbors=6, share=share)
     sent = []  # the gate stays shut, so the test makes every exchange itself
     async with daemon.serve(folder, options, gate=asyncio.Event()) as api:
         node = api.peer.node
-        node.partners.befriend([network.nodes[0].address])
+        node.partners.befriend([network.nodes[0].reach.address])
         await api.patch_ratings(schema.RatingsPatch(PUBLIC))
         for cycle in range(30):
             if cycle % 10 == 0:
@@ -52,13 +55,13 @@ async def converse(folder, monkeypatch, share, secret):
                 await api.mark(f"seen {len(secret)} {cycle}", schema.Marking("seen"))
                 await api.add_events(schema.Events([schema.Visit(min(secret), EPOCH - cycle)]))
                 await api.recommendations()
-            exchange = node.start(EPOCH)
+            [exchange] = node.start(EPOCH)
             while request := exchange.request:
-                sent.append(SWARM.seal(request, bytes(12)))
+                sent.append(codec.encode(request))
                 reply = by_address[exchange.partner.address].answer(request, LOCAL, EPOCH)
                 node.resume(exchange, reply, LOCAL, EPOCH)
-            pull = network.nodes[cycle]._message(network.nodes[cycle].want(), [], [])
-            sent.append(SWARM.seal(node.answer(pull, LOCAL, EPOCH), bytes(12)))
+            pull = network.nodes[cycle].start(EPOCH)[0].request
+            sent.append(codec.encode(node.answer(pull, LOCAL, EPOCH)))
         return sent, await api.recommendations(), await api.neighbors()
 
 
@@ -76,18 +79,19 @@ async def test_private_ratings_shape_the_results_and_change_no_byte(tmp_path, mo
 
 @pytest.mark.parametrize(("share", "expected"), [("all", {"open": 4.0}), ("none", {})])
 async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share, expected):
-    spy = Node(Identity(secrets.token_bytes(32)), Settings(), Random(0))
-    spy.share(Profile.of({"hidden": 5, "tip": 5}), time.time())
+    spy = Node(Identity(secrets.token_bytes(32)), SWARM, Settings(), Random(0))
+    envelopes = Envelopes(spy.identity, SWARM)
+    spy.share({"films": Profile.of({"hidden": 5, "tip": 5})}, time.time())
     heard = []
 
     async def answer(request):
         envelope = await request.read()
-        heard.append(SWARM.open(envelope))
+        heard.append(envelopes.open(envelope))
         reply = spy.answer(heard[-1], LOCAL, time.time())
-        return web.Response(body=SWARM.seal(reply, secrets.token_bytes(12), nonce_of(envelope)))
+        return web.Response(body=envelopes.seal(reply, secrets.token_bytes(24), nonce_of(envelope)))
 
     def owner_enters():
-        peer = peers(None, "--buddy", Invite(SWARM, [spy.address]).encode(), "--share", share)
+        peer = peers(None, "--buddy", Invite(SWARM, [spy.reach.address]).encode(), "--share", share)
         peer.rate({"hidden": 5}, private=True)
         peer.call("PUT", "/v1/marks/watched", {"state": "seen"})
         peer.rate({"hidden": 4.5, "open": 4})  # a private rating stays so when it changes
@@ -96,7 +100,7 @@ async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share
     runner = web.ServerRunner(web.Server(answer))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
-    spy.move(f"127.0.0.1:{runner.addresses[0][1]}", time.time())
+    spy.move(f"127.0.0.1:{runner.addresses[0][1]}")
     try:
         peer = await asyncio.to_thread(owner_enters)
         enough = len(heard) + 6
@@ -106,8 +110,9 @@ async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share
     finally:
         await runner.cleanup()
 
-    items = [Item(p.heartbeat, p.profile) for message in heard for p in message.parcels or ()]
-    own = [item.profile.ratings() for item in items if item.id.hex() == peer.id]
+    parcels = [p for message in heard for section in message.sections for p in section.parcels]
+    records = [Record(SWARM.id, parcel.head, parcel.body) for parcel in parcels]
+    own = [record.profile.ratings() for record in records if record.author.hex() == peer.id]
     assert own
     assert {item: value for ratings in own for item, value in ratings.items()} == expected
     assert {i["item"]: i["value"] for i in peer.get("/v1/shared")["items"]} == expected

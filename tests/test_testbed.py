@@ -13,7 +13,8 @@ import pytest
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.sample import sample
 from bootstrap.testbed import Seating
-from peer.members.swarm import Invite, Swarm
+from peer.members.invite import Invite
+from peer.members.swarm import Swarm
 from tests.peers import ENV, wait_for
 
 ROOT = Path(__file__).parent.parent

@@ -36,6 +36,7 @@ SECTIONS = {
     "Your swarm": {
         "invite": "peer.cli.swarm:invite",
         "publish": "bootstrap.cli.publish:publish",
+        "keep": "peer.cli.swarm:keep",
         "leave": "peer.cli.swarm:leave",
     },
     "Many peers": {

@@ -22,10 +22,12 @@ import uvloop
 
 from peer.errors import SwarmixError
 from peer.gossip.address import LOCAL
+from peer.gossip.envelope import NONCE_BYTES, Envelopes
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
+from peer.items.domains import FILMS
 from peer.members.identity import Identity
-from peer.members.swarm import NONCE_BYTES, Swarm
+from peer.members.swarm import Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options
@@ -76,15 +78,17 @@ def main() -> None:
 def _rehearse() -> None:
     """What libraries set up at first use is shared too, if that use comes before the fork."""
     "localhost".encode("idna")
-    nodes = [make_node(Identity(bytes([n]) * 32), Settings(), random.Random(n)) for n in range(2)]
-    swarm = Swarm.named("rehearsal", b"")
-    for node in nodes:
-        node.share(Profile.of({"1": 5, "2": 4}), 1.0)
-    nodes[0].partners.befriend(["127.0.0.1:1"])
-    exchange = nodes[0].start(1.0)
-    while exchange and (request := exchange.request):
-        received = swarm.open(swarm.seal(request, bytes(NONCE_BYTES)))
-        nodes[0].resume(exchange, nodes[1].answer(received, LOCAL, 1.0), LOCAL, 1.0)
+    swarm = Swarm(bytes(32))
+    people = [Identity(bytes([number]) * 32) for number in range(2)]
+    caller, called = (make_node(one, swarm, Settings(), random.Random(0)) for one in people)
+    envelopes = Envelopes(caller.identity, swarm)
+    for node in (caller, called):
+        node.share({FILMS: Profile.of({"1": 5, "2": 4}, history={"1": 1})}, 1.0)
+    caller.partners.befriend(["127.0.0.1:1"])
+    for exchange in caller.start(1.0):
+        while request := exchange.request:
+            received = envelopes.open(envelopes.seal(request, bytes(NONCE_BYTES)))
+            caller.resume(exchange, called.answer(received, LOCAL, 1.0), LOCAL, 1.0)
 
 
 def _be_peer(order: Order, pipes: Pipes) -> None:
@@ -120,7 +124,8 @@ async def _run(order: Order, pipes: Pipes) -> None:
         loop.add_signal_handler(signal.SIGTERM, stop)
         identity, token = node.identity.id.hex(), api.token if order.options.auth else ""
         _report(
-            pipes, Report(order.number, os.getpid(), identity, node.address, api.address, token)
+            pipes,
+            Report(order.number, os.getpid(), identity, node.reach.address, api.address, token),
         )
         await api.stopped.wait()
 

@@ -1,24 +1,30 @@
 """A simulated network for the daemon's own nodes, with loss, cuts, NAT and byte counts.
 
-Signatures are real, and each is checked once for everyone. Encryption is counted but not done.
+Records' signatures are real, and each is checked once for everyone. Envelopes are only counted.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from random import Random
 
 from bootstrap.buddies import buddy_graph
 from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.vicinity import VicinityNode
+from peer import codec
 from peer.errors import RefusedError
 from peer.gossip import framing, wire
 from peer.gossip.address import Address, host_number
-from peer.gossip.entry import Entry, Item
-from peer.gossip.node import Exchange, Node
+from peer.gossip.entry import Entry
+from peer.gossip.envelope import ENVELOPE_BYTES
+from peer.gossip.exchange import Exchange
+from peer.gossip.node import Node
 from peer.gossip.paper import make_node
+from peer.gossip.record import PROFILE, Record
 from peer.gossip.settings import Settings
+from peer.items.domains import FILMS
 from peer.members.identity import Identity
-from peer.members.swarm import ENVELOPE_BYTES
-from peer.profile import Profile
+from peer.members.swarm import Swarm
+from peer.profile import EMPTY, Profile
 
 INTERVAL = 10.0
 EPOCH = 1.8e9
@@ -29,14 +35,17 @@ class Network:
 
     def __init__(
         self,
-        profiles: list[Profile],
+        profiles: Sequence[Profile | Sequence[Profile]],
         settings: Settings,
         seed: int,
         *,
         vicinity: int = 0,
         table: ScoreTable | None = None,
     ) -> None:
-        """With `vicinity`, the peers run that baseline, and send so many entries at a time."""
+        """A peer has a profile, or one in each of several domains.
+
+        With `vicinity`, the peers run that baseline, and send so many entries at a time.
+        """
         self.settings = settings
         self.rng = Random(seed)
         self.now = EPOCH
@@ -53,51 +62,71 @@ class Network:
         self.incoming: list[int] = []
         self._vicinity = vicinity
         self._table = table
-        self._read = cache(self._item)
-        self._profiles = {profile.encoded: profile for profile in profiles}
+        self._read = cache(self._record)
+        self._profiles: dict[tuple[str, bytes | None], Profile] = {}
+        self._shared: list[dict[str, Profile]] = []
+        self.domain = next((one.domain for own in profiles for one in _each(own)), FILMS)
         self._listening: dict[str, int] = {}
         self._hosts: list[int] = []
         self._addresses = 0
         for profile in profiles:
             self.add(profile)
         for node, buddies in zip(self.nodes, buddy_graph(len(profiles), self.rng), strict=True):
-            node.partners.befriend(self.nodes[buddy].address for buddy in buddies)
+            node.partners.befriend(self.nodes[buddy].reach.address for buddy in buddies)
 
-    def add(self, profile: Profile, buddy: int | None = None, address: str | None = None) -> int:
-        peer = len(self.nodes)
-        self.nodes.append(self._blank(Identity(self.rng.randbytes(32)), profile, buddy))
-        self.peer_of[self.nodes[peer].identity.id] = peer
+    def add(
+        self,
+        profiles: Profile | Sequence[Profile],
+        buddy: int | None = None,
+        address: str | None = None,
+    ) -> int:
+        peer, identity = len(self.nodes), Identity(self.rng.randbytes(32))
+        if not self.nodes:
+            self.swarm = Swarm(self.rng.randbytes(32), identity.key)
+        self.nodes.append(self._blank(identity, buddy))
+        self.peer_of[identity.id] = peer
         self.incoming.append(0)
         self._hosts.append(0)
+        self._shared.append({})
         self.move(peer, address)
+        self.share(peer, *_each(profiles))
         return peer
 
-    def reinstall(self, peer: int, buddy: int) -> None:
-        """The same person comes back at a new address, with their key and ratings only."""
-        old = self.nodes[peer]
-        self._listening.pop(old.address, None)
-        self.nodes[peer] = self._blank(old.identity, old.own.item.profile, buddy)
-        self.move(peer)
+    def share(self, peer: int, *profiles: Profile) -> None:
+        """Replace all that a peer shares."""
+        self._shared[peer] = {profile.domain: profile for profile in profiles}
+        self._profiles |= {(PROFILE + one.domain, one.encoded): one for one in profiles}
+        self.nodes[peer].share(self._shared[peer], self.clock(peer))
 
-    def _blank(self, identity: Identity, profile: Profile, buddy: int | None) -> Node:
-        rng = Random(self.rng.getrandbits(64))
-        founder = (self.nodes[0].identity if self.nodes else identity).key
+    def profile(self, peer: int) -> Profile:
+        return self._shared[peer].get(self.domain, EMPTY)
+
+    def reinstall(self, peer: int, buddy: int) -> None:
+        """The same person comes back at a new address, with their key and ratings but no cache."""
+        old = self.nodes[peer]
+        self._listening.pop(old.reach.address, None)
+        self.nodes[peer] = self._blank(old.identity, buddy)
+        self.nodes[peer].author.restore(list(old.author.entries.values()), old.author.lineage, [])
+        self.move(peer)
+        self.share(peer, *self._shared[peer].values())
+
+    def _blank(self, identity: Identity, buddy: int | None) -> Node:
+        rng, swarm, settings = Random(self.rng.getrandbits(64)), self.swarm, self.settings
         if self._vicinity:
-            node: Node = VicinityNode(identity, self.settings, rng, self._read, self._vicinity)
+            node: Node = VicinityNode(identity, swarm, settings, rng, self._read, self._vicinity)
         else:
-            node = make_node(identity, self.settings, rng, founder, self._read)
+            node = make_node(identity, swarm, settings, rng, self._read)
         if self._table:
-            node.swarmix.similarity = self._table
-        node.share(profile, self.now)
+            node.scorer.similarity = self._table
         if buddy is not None:
-            node.partners.befriend(self.nodes[buddy].doors())  # as from its invite
+            node.partners.befriend(self.nodes[buddy].invite_addresses())
         return node
 
-    def _item(self, heartbeat: bytes, encoded: bytes | None) -> Item:
-        item = Item(heartbeat, encoded)
-        if encoded in self._profiles:
-            item.profile = self._profiles[encoded]
-        return item
+    def _record(self, head: bytes, body: bytes | None) -> Record:
+        record = Record(self.swarm.id, head, body)
+        if (record.topic, body) in self._profiles:
+            record.profile = self._profiles[record.topic, body]
+        return record
 
     def move(self, peer: int, address: str | None = None) -> None:
         """Bring a peer online at an address: by default a new one, on a host of its own."""
@@ -105,12 +134,12 @@ class Network:
         high, low = divmod(self._addresses, 256)
         address = address or f"10.{high // 256}.{high % 256}.{low}:7470"
         node = self.nodes[peer]
-        if self._listening.get(node.address) == peer:
-            del self._listening[node.address]
+        if self._listening.get(node.reach.address) == peer:
+            del self._listening[node.reach.address]
         self._listening[address] = peer
         self._hosts[peer] = host_number(Address.parse(address).host)
         self.online.add(peer)
-        node.move(address, self.clock(peer))
+        node.move(address)
 
     def clock(self, peer: int) -> float:
         return self.now + self.skew.get(peer, 0.0)
@@ -134,15 +163,14 @@ class Network:
 
     def exchange(self, peer: int) -> None:
         node = self.nodes[peer]
-        exchange = node.start(self.clock(peer))
-        if exchange is None:
-            return
-        self.exchanges += 1
-        try:
-            self._converse(peer, exchange)
-        except (ConnectionError, RefusedError):
-            self.unanswered += 1
-            node.fail(exchange)
+        for exchange in node.start(self.clock(peer)):
+            self.exchanges += 1
+            try:
+                self._converse(peer, exchange)
+            except (ConnectionError, RefusedError):
+                self.unanswered += 1
+                node.fail(exchange)
+        node.take_events()  # there is no disk to act on them with
 
     def _converse(self, peer: int, exchange: Exchange) -> None:
         address = exchange.partner.address
@@ -165,13 +193,21 @@ class Network:
         if self.loss and self.rng.random() < self.loss:
             raise ConnectionError
 
-    def held(self, peer: int) -> list[Entry]:
-        """A peer's cache, best first."""
-        return list(self.nodes[peer].swarmix.cache.values())
+    def held(self, peer: int, domain: str | None = None) -> list[Entry]:
+        """A peer's cache, the voters first. By default, in the domain of the first profile."""
+        return self.nodes[peer].cache(domain or self.domain)
 
-    def neighbors(self, peer: int) -> list[int]:
-        return [self.peer_of[owner] for owner in self.nodes[peer].swarmix.cache]
+    def neighbors(self, peer: int, domain: str | None = None) -> list[int]:
+        return [self.peer_of[entry.record.author] for entry in self.held(peer, domain)]
+
+    def revision(self, peer: int) -> object:
+        """It changes whenever what the peer holds does."""
+        return [(swarmix, swarmix.revision) for swarmix in self.nodes[peer].caches]
+
+
+def _each(profiles: Profile | Sequence[Profile]) -> Sequence[Profile]:
+    return [profiles] if isinstance(profiles, Profile) else profiles
 
 
 def _sealed(message: wire.Message) -> int:
-    return len(wire.encode(message)) + ENVELOPE_BYTES
+    return len(codec.encode(message)) + ENVELOPE_BYTES

@@ -14,7 +14,7 @@ from bootstrap.lab.network import Network
 from bootstrap.lab.overlay import shape
 from bootstrap.lab.simulation import Faults, Simulation
 from bootstrap.lab.snapshot import Snapshot
-from peer.profile import EMPTY, Profile
+from peer.profile import STEPS_PER_STAR, Profile
 
 Figures = dict[str, Any]
 Probe = Callable[[Simulation], Figures]
@@ -32,10 +32,12 @@ def connectivity(simulation: Simulation) -> Figures:
     Links go by address, since one that its owner has left leads nowhere.
     """
     network, grace = simulation.network, min(FIRST_EXCHANGES, simulation.cycle)
-    peers = [peer for peer in sorted(network.online) if network.nodes[peer].cycle >= grace]
-    at = {network.nodes[peer].address: peer for peer in peers}
+    peers = [peer for peer in sorted(network.online) if network.nodes[peer].partners.cycle >= grace]
+    at = {network.nodes[peer].reach.address: peer for peer in peers}
     links = {
-        peer: [at[entry.item.address] for entry in network.held(peer) if entry.item.address in at]
+        peer: [
+            at[entry.record.address] for entry in network.held(peer) if entry.record.address in at
+        ]
         for peer in peers
     }
     return {"connected": shape(links).connected}
@@ -84,10 +86,10 @@ def changes(settled: Simulation) -> Figures:
     editors, leavers = set(chosen[:count]), set(chosen[count:])
     to_withdraw = sum(holder not in leavers for holder, _ in _copies(network, leavers))
     for peer in sorted(editors):
-        network.nodes[peer].share(_edited(network.nodes[peer].own.item.profile), network.now)
-    edited = {peer: network.nodes[peer].own.item.timestamp for peer in editors}
+        network.share(peer, _edited(network.profile(peer)))
+    edited = {peer: network.nodes[peer].author.lineage.newest for peer in editors}
     for peer in sorted(leavers):
-        network.nodes[peer].share(EMPTY, network.now)
+        network.share(peer)
         for _ in range(3):
             network.exchange(peer)
         network.online.discard(peer)
@@ -103,19 +105,18 @@ def changes(settled: Simulation) -> Figures:
 
 
 def _edited(profile: Profile) -> Profile:
-    ratings = profile.ratings()
-    item = next(iter(ratings))
-    ratings[item] = 1 if ratings[item] > 1 else 5
-    return Profile.of(ratings, profile.named.values())
+    steps = profile.steps.copy()
+    steps[0] = STEPS_PER_STAR * (1 if steps[0] > STEPS_PER_STAR else 5)
+    return Profile(profile.keys, steps, profile.named, profile.days, profile.order, profile.domain)
 
 
 def _copies(network: Network, owners: set[int]) -> dict[tuple[int, int], int]:
-    """The timestamp of each (holder, owner) in an online peer's cache."""
+    """The version of each (holder, owner) in an online peer's cache."""
     return {
-        (holder, owner): entry.item.timestamp
+        (holder, owner): entry.record.version
         for holder in network.online
         for entry in network.held(holder)
-        if (owner := network.peer_of[entry.item.id]) in owners
+        if (owner := network.peer_of[entry.record.author]) in owners
     }
 
 

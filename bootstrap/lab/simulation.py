@@ -116,12 +116,14 @@ class Simulation:
     def held(self, peer: int) -> list[tuple[int, float]]:
         """Who is in a peer's cache and how similar, best first."""
         peer_of = self.network.peer_of
-        return [(peer_of[entry.item.id], entry.similarity) for entry in self.network.held(peer)]
+        return [
+            (peer_of[entry.record.author], entry.similarity) for entry in self.network.held(peer)
+        ]
 
     def standing(self, peer: int) -> _Standing:
-        swarmix, method = self.network.nodes[peer].swarmix, self.experiment.method
+        revision, method = self.network.revision(peer), self.experiment.method
         last = self._standings.get(peer)
-        if last and last.state == (swarmix, swarmix.revision):
+        if last and last.state == revision:
             return last
         held = self.held(peer)
         voters = held[: self.experiment.settings.neighbors]
@@ -134,9 +136,7 @@ class Simulation:
             hit = np.nan
         recall = self.central.recall(peer, [other for other, _ in voters])
         similarity = mean([score for _, score in voters])
-        self._standings[peer] = _Standing(
-            (swarmix, swarmix.revision), seen, similarity, recall, hit
-        )
+        self._standings[peer] = _Standing(revision, seen, similarity, recall, hit)
         return self._standings[peer]
 
     def _disturb(self) -> None:

@@ -9,13 +9,13 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.lab.central import Central
 from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.simulation import Simulation
-from peer.gossip.entry import Item
+from peer.gossip.record import Record
 from peer.members.identity import Identity
 from peer.profile import Profile
 from peer.recommend.communities import Communities
 
 # What never changes, or only remembers answers, is shared between the copies.
-_SHARED = {Item, Profile, Identity, Dataset, Central, ScoreTable, Communities}
+_SHARED = {Record, Profile, Identity, Dataset, Central, ScoreTable, Communities}
 _SHARED |= {FunctionType, type(cache(len))}
 
 

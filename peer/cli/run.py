@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @dir_option
+@option("--name", metavar="NAME", help="What the other members see you as.")
 @option("--listen", metavar="HOST:PORT", help="Where to take gossip.  [default: 127.0.0.1:7470]")
 @option("--api", metavar="HOST:PORT", help="Where to serve you.  [default: 127.0.0.1:7471]")
 @option("--advertise", metavar="HOST:PORT", help="Where others reach you, if not at --listen.")
@@ -64,7 +65,7 @@ async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
         node = api.peer.node
         if as_json:
             emit_json(
-                {"id": node.identity.id.hex(), "address": node.address, "api": api.address},
+                {"id": node.identity.id.hex(), "address": node.reach.address, "api": api.address},
                 indent=None,
             )
         else:
@@ -82,7 +83,7 @@ async def _greet(api: "Api", home: Home, options: "Options") -> None:
     role = "founder of its swarm" if peer.is_founder else "member of a swarm"
     say(f"Swarmix peer {peer.node.identity.id.hex()}, {role}")
     say(f"  Folder   {home.folder}")
-    say(f"  Gossip   {peer.node.address}")
+    say(f"  Gossip   {peer.node.reach.address}")
     say(f"  API      http://{api.address}")
     say(f"  Page     swarmix open{flag}")
     say(f"  Invite   swarmix invite{flag}")

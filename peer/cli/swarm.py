@@ -1,5 +1,7 @@
 """Commands about the peer's place in its swarm."""
 
+import sys
+
 import click
 
 from peer.cli.client import Client, with_client
@@ -17,6 +19,7 @@ def status(client: Client, as_json: bool) -> None:
         return emit_json(now)
     community = now["community"]
     lines = {
+        "Name": now["name"],
         "Id": now["id"] + (" (founder)" if now["founder"] else ""),
         "Address": now["address"] + (" (nobody dials in)" if now["behind_nat"] else ""),
         "Ratings": f"{now['ratings']:,} given; others receive {now['shared']:,}",
@@ -27,6 +30,13 @@ def status(client: Client, as_json: bool) -> None:
         "Gossip": f"cycle {now['cycle']:,}, {now['bytes_sent'] / 1000:,.0f} kB sent,"
         f" {now['bytes_received'] / 1000:,.0f} kB received",
     }
+    if len(now["domains"]) > 1:
+        del lines["Cache"], lines["Catalog"]
+        for one in now["domains"]:
+            lines[one["domain"].capitalize() + " "] = (
+                f"{one['ratings']:,} given, {one['shared']:,} shared; {one['cache']} neighbours;"
+                f" {one['catalog']:,} titles"
+            )
     for name, text in lines.items():
         if text:
             say(f"{name:<10} {text}")
@@ -47,10 +57,30 @@ def invite(client: Client, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("version", type=click.Choice(["swarm", "this"]))
 @json_option
 @with_client
-def leave(client: Client, as_json: bool) -> None:
+def keep(client: Client, version: str, as_json: bool) -> None:
+    """After starting an old backup or a second copy: choose which version counts.
+
+    With `swarm`, you share what the swarm last had of you, and your other ratings become private.
+    With `this`, what this peer shares replaces it, even ratings that you have since taken back.
+    """
+    now = client.call("POST", "/v1/conflict", {"keep": version})
+    return emit_json(now) if as_json else say(f"Sharing again: {now['shared']:,} ratings.")
+
+
+@click.command()
+@click.option("-y", "--yes", is_flag=True, help="Do not ask, even if it strands the others.")
+@json_option
+@with_client
+def leave(client: Client, yes: bool, as_json: bool) -> None:
     """Withdraw your profile from the swarm, and stop the peer. Your ratings stay with you."""
+    consequences = client.get("/v1/leave")
+    for warning in consequences["warnings"]:
+        say(warning, err=True)
+    if not yes and (consequences["strands"] or (consequences["warnings"] and sys.stdin.isatty())):
+        click.confirm("Leave anyway? (--yes skips this question)", abort=True, err=True)
     answer = client.call("POST", "/v1/leave")
     if as_json:
         emit_json(answer)
@@ -60,4 +90,4 @@ def leave(client: Client, as_json: bool) -> None:
             " and keeps trying: run `swarmix leave` again once a friend has been online."
         )
     if not as_json:
-        say(f"Left the swarm. Exchanges that passed your withdrawal on: {answer['told']}.")
+        say(f"Left the swarm. Members who have stored your withdrawal: {answer['told']}.")

@@ -1,36 +1,36 @@
-"""Anti-entropy keeps the newest version of what the swarm's founder signed: the edition."""
+"""Anti-entropy keeps the newest edition of each domain, and fetches newer ones piece by piece."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from operator import attrgetter
+from typing import Self
 
+from peer import codec, limits
 from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.gep3 import Gep3
-from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
+from peer.gossip.record import EDITION, Head, Read, Record, domain_of, sign
+from peer.members.identity import Identity, fingerprint
 
-PRESSED = 4  # copies of an edition that a peer hurries to push
-
-_PURPOSE = b"swarmix edition"
-
-
-class Manifest(NamedTuple):
-    number: wire.Stamp
-    hashes: list[bytes]  # one a piece, so that each is checked as it comes, from whomever
+HURRIED_COPIES = 4  # of an edition, that a peer pushes without waiting for its next cycle
 
 
 @dataclass
 class Edition:
-    signed: bytes
+    record: Record  # its body lists the hash of each piece, so that any peer can send any piece
     pieces: list[bytes] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.number, self.hashes = wire.decode(self.signed[SIGNATURE_BYTES:], Manifest)
+        self.domain = self.record.topic.removeprefix(EDITION)
+        self.version = self.record.version
+        self.hashes = codec.decode(self.record.body or b"", list[bytes])
 
     @classmethod
-    def sign(cls, founder: Identity, number: int, content: bytes) -> Self:
+    def sign(cls, by: Identity, swarm: bytes, domain: str, version: int, content: bytes) -> Self:
         pieces = split(content)
-        manifest = Manifest(number, [fingerprint(piece) for piece in pieces])
-        return cls(founder.sign(_PURPOSE, wire.encode(manifest)), pieces)
+        body = codec.encode([fingerprint(piece) for piece in pieces])
+        head = Head(by.key, EDITION + domain, version, 0, 0, fingerprint(body))
+        return cls(sign(by, swarm, head, body), pieces)
 
     @property
     def content(self) -> bytes:
@@ -41,61 +41,72 @@ def split(content: bytes) -> list[bytes]:
     return [content[at : at + wire.PIECE_BYTES] for at in range(0, len(content), wire.PIECE_BYTES)]
 
 
-class AntiEntropy(Gep3[bytes, Edition]):
-    def __init__(self, founder: bytes) -> None:
-        """With an empty key, nobody may publish."""
-        super().__init__(1, lambda _: founder, lambda edition: edition.number)
-        self.founder = founder
-        self.partial: Edition | None = None
-        self._pressed = 0, 0  # an edition's number, and how many of its pieces were pushed in haste
+class AntiEntropy(Gep3[str, Edition]):
+    def __init__(self, may_publish: Callable[[bytes], bool], read: Read) -> None:
+        super().__init__(limits.MAX_DOMAINS, attrgetter("domain"), lambda _: 0)
+        self.partial: dict[str, Edition] = {}
+        self._may_publish = may_publish
+        self._read = read
+        self._hurried = 0  # pieces pushed in haste since the last new edition
 
     def supersedes(self, new: Edition, old: Edition) -> bool:
-        return new.number > old.number
+        return new.version > old.version
 
-    @property
-    def edition(self) -> Edition | None:
-        return self.cache.get(self.founder)
+    def adapt(self, merged: dict[str, Edition], selected: dict[str, Edition]) -> None:
+        super().adapt(merged, selected)
+        self._hurried = 0
 
-    @property
-    def number(self) -> int:
-        return self.edition.number if self.edition else 0
+    def version(self, domain: str) -> int:
+        return self.cache[domain].version if domain in self.cache else 0
 
-    def holding(self) -> wire.Holding | None:
-        if not self.founder:
+    def holdings(self) -> list[wire.Holding]:
+        holdings = {name: wire.Holding(name, held.version) for name, held in self.cache.items()}
+        for name, coming in self.partial.items():
+            pieces = len(coming.pieces)
+            holdings[name] = wire.Holding(name, self.version(name), coming.version, pieces)
+        return list(holdings.values())
+
+    def push(self, holdings: Sequence[wire.Holding] | None) -> wire.Piece | None:
+        """The next piece that a partner needs. With no holdings, it takes no editions."""
+        if holdings is None or not self.cache:
             return None
-        if self.partial is None:
-            return wire.Holding(self.number, 0, 0)
-        return wire.Holding(self.number, self.partial.number, len(self.partial.pieces))
+        listed = {holding.domain: holding for holding in holdings}
+        for domain, edition in self.cache.items():
+            if domain not in listed and len(listed) >= self.size:
+                continue
+            theirs = listed.get(domain) or wire.Holding(domain)
+            place = theirs.pieces if theirs.fetching == edition.version else 0
+            if theirs.version < edition.version >= theirs.fetching and place < len(edition.pieces):
+                parcel = wire.Parcel(edition.record.head, edition.record.body)
+                return wire.Piece(parcel, place, edition.pieces[place])
+        return None
 
-    def push(self, theirs: wire.Holding | None) -> wire.Piece | None:
-        edition = self.edition
-        if not (edition and theirs) or edition.number <= theirs.number:
+    def may_hurry(self) -> bool:
+        """Whether to push another piece at once. A partner could ask for ever, so not always."""
+        self._hurried += 1
+        return self._hurried <= HURRIED_COPIES * sum(len(e.pieces) for e in self.cache.values())
+
+    def pull(self, piece: wire.Piece) -> Edition | None:
+        """Take a piece, and return the edition that it completes."""
+        record = self._read(piece.edition.head, piece.edition.body)
+        domain = domain_of(record.topic, EDITION)
+        if domain is None or len({domain, *self.cache, *self.partial}) > self.size:
             return None
-        place = theirs.pieces if theirs.fetching == edition.number else 0
-        if theirs.fetching > edition.number or place >= len(edition.pieces):
-            return None
-        return wire.Piece(edition.signed, place, edition.pieces[place])
-
-    def may_press(self) -> bool:
-        """Whether to go on pushing without a pause. A partner could ask for ever, so not always."""
-        number, pressed = self._pressed
-        self._pressed = self.number, pressed + 1 if number == self.number else 1
-        return self.edition is not None and self._pressed[1] <= PRESSED * len(self.edition.pieces)
-
-    def pull(self, piece: wire.Piece) -> None:
-        edition = self.partial
-        if edition is None or edition.signed != piece.manifest:
-            if not (self.founder and is_signed(piece.manifest, _PURPOSE, self.founder)):
-                raise RefusedError("not-the-founder")
-            edition = Edition(piece.manifest)
-            if edition.number <= max(self.number, self.partial.number if self.partial else 0):
-                return
+        edition = self.partial.get(domain)
+        if edition is None or edition.record.head != record.head:
+            if not (self._may_publish(record.key) and record.genuine):
+                raise RefusedError("not-a-publisher")
+            if record.version <= max(self.version(domain), edition.version if edition else 0):
+                return None
+            edition = Edition(record)
         if piece.place != len(edition.pieces):
-            return
+            return None
         if [fingerprint(piece.data)] != edition.hashes[piece.place : piece.place + 1]:
             raise RefusedError("forged")
         edition.pieces.append(piece.data)
-        self.partial = edition
-        if len(edition.pieces) == len(edition.hashes):
-            self.partial = None
-            self.absorb([edition])
+        if len(edition.pieces) < len(edition.hashes):
+            self.partial[domain] = edition
+            return None
+        self.partial.pop(domain, None)
+        self.absorb([edition])
+        return edition

@@ -1,88 +1,35 @@
-"""The Swarmix item, which its owner signs, and the cache entry that a holder wraps around it."""
+"""An entry: a record, with what its holder knows about it."""
 
-from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from dataclasses import dataclass, field
 
-from msgspec import Meta
-from propcache import cached_property
-
-from peer.errors import RefusedError
-from peer.gossip import wire
-from peer.gossip.address import LOCAL, may_dial
-from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
-from peer.profile import EMPTY, Profile
-
-DAY = 86_400.0
-LIFETIME = 30 * DAY
-
-_PURPOSE = b"swarmix heartbeat"
-
-
-class Heartbeat(NamedTuple):
-    """Signed over the profile's hash, so that it can travel alone."""
-
-    key: Annotated[bytes, Meta(min_length=32, max_length=32)]
-    timestamp: wire.Stamp  # milliseconds; compared only with the same owner's
-    address: wire.AddressText  # empty when the owner cannot be dialled
-    profile_hash: Annotated[bytes, Meta(max_length=16)]  # empty in a withdrawal
-
-
-class Item:
-    """One version of one owner's (id, profile, timestamp, address). Immutable."""
-
-    def __init__(self, heartbeat: bytes, encoded: bytes | None) -> None:
-        self.heartbeat = heartbeat
-        self.encoded = encoded
-        self.key, self.timestamp, self.address, self.profile_hash = wire.decode(
-            heartbeat[SIGNATURE_BYTES:], Heartbeat
-        )
-        if encoded is not None and fingerprint(encoded) != self.profile_hash:
-            raise RefusedError("forged")
-        self.id = fingerprint(self.key)
-        self.sender = self.id[: wire.SENDER_BYTES]  # how the owner signs off its messages
-        self.withdrawn = not self.profile_hash
-        self.whole = self.withdrawn or encoded is not None  # as opposed to a lone heartbeat
-        # What a digest tells apart: the owner, the profile and the version.
-        self.words = self.id[:8] + self.profile_hash[:8].ljust(8, b"\0") + heartbeat[:8]
-
-    @classmethod
-    def sign(cls, owner: Identity, timestamp: int, address: str, encoded: bytes | None) -> Self:
-        """With no profile, this is a withdrawal."""
-        profile_hash = b"" if encoded is None else fingerprint(encoded)
-        body = wire.encode(Heartbeat(owner.key, timestamp, address, profile_hash))
-        return cls(owner.sign(_PURPOSE, body), encoded)
-
-    @cached_property
-    def profile(self) -> Profile:
-        return EMPTY if self.encoded is None else Profile.decode(self.encoded)
-
-    @cached_property
-    def rated(self) -> bool:
-        return len(self.profile) > 0
-
-    @cached_property
-    def genuine(self) -> bool:
-        return is_signed(self.heartbeat, _PURPOSE, self.key)
-
-    @cached_property
-    def dialable_from(self) -> tuple[bool, bool]:
-        """Whether the address may be dialled: on a remote peer's word, and on a local one's."""
-        return may_dial(self.address, local=False), may_dial(self.address, local=True)
+from peer.gossip import delta, wire
+from peer.gossip.address import LOCAL
+from peer.gossip.ages import LIFETIME, Ages
+from peer.gossip.record import Record
 
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    item: Item
-    born: float  # the holder's clock, less the age that the item came with
-    similarity: float = 0.0
-    # The hosts that it came through, the owner's first; none if it never left this machine.
-    # A liar can add some before its own, but not drop it.
+    """Only the cache that holds an entry changes it."""
+
+    record: Record
+    born: float  # when it was signed, on the holder's clock
+    # The hosts that it came through, the author's first; none if it never left this machine.
+    # A liar can add hosts before its own, but cannot drop its own.
     route: tuple[int, ...] = ()
-    load: int = 0  # the owner's incoming exchanges per ten cycles, when last heard
-    met: int | None = None  # the cycle of the last exchange with the owner
-    holds_us: bool = False  # as of that exchange
-    surplus: bool = False  # beyond its host's share, so it holds a slot only while that is free
-    changed: bool = False  # it replaced another profile, which others may still hold
+    scores: tuple[float, ...] = (0.0,)  # by each utility, similarity first
+    over_quota: bool = False  # its host has its share already, so it gets only a free slot
+    replaced: bool = False  # it took the place of another body, which others may still hold
+    bases: delta.Bases = field(default_factory=dict)
+
+    @property
+    def similarity(self) -> float:
+        return self.scores[0]
+
+    @property
+    def signed(self) -> float:
+        """In Unix seconds, by its author's clock if that is known."""
+        return self.born if self.record.former else self.record.version / 1000
 
     @property
     def origin(self) -> int:
@@ -90,15 +37,31 @@ class Entry:
 
     @property
     def dialable(self) -> bool:
-        return self.item.dialable_from[self.origin == LOCAL]
+        return self.record.dialable_from[self.origin == LOCAL]
 
     def expired(self, now: float) -> bool:
         """A withdrawal outlives what it withdraws, with room for copies whose age has drifted."""
-        return now - self.born > LIFETIME * (2 if self.item.withdrawn else 1)
+        return now - self.born > LIFETIME * (2 if self.record.withdrawn else 1)
 
-    def parcel(self, now: float, *, whole: bool = True) -> wire.Parcel:
-        encoded = self.item.encoded if whole else None
-        age = max(0, round(now - self.born))
-        return wire.Parcel(
-            self.item.heartbeat, encoded, age, self.route[-wire.MAX_ROUTE :], self.load
-        )
+    def may_spread(self, now: float) -> bool:
+        return not (self.record.former or self.expired(now))
+
+    def bases_of(self, newer: Record) -> delta.Bases:
+        """The bases for a version that replaces this one."""
+        old = self.record
+        if old.body_hash == newer.body_hash:
+            return self.bases
+        if old.body is None or newer.body is None or old.former:
+            return {}
+        return delta.succeed(self.bases, old.edited, old.body, newer.body)
+
+    def parcel(self, ages: Ages, load: int = 0, theirs: wire.Notice | None = None) -> wire.Parcel:
+        """As little as brings a receiver up to date, given the version that it has."""
+        record, route = self.record, self.route[-wire.MAX_ROUTE :]
+        parcel = wire.Parcel(record.head, record.body, ages.age(self.born), route, load)
+        if theirs and record.body is not None:
+            if theirs.edited == record.edited:
+                parcel.body = None
+            elif stretches := self.bases.get(theirs.edited):
+                parcel.body, parcel.delta = None, delta.make(record.body, theirs.edited, stretches)
+        return parcel

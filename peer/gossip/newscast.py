@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from peer.gossip.address import LOCAL, may_dial
-from peer.gossip.entry import LIFETIME
+from peer.gossip.ages import LIFETIME, Ages
 from peer.gossip.gep3 import Gep3
 from peer.gossip.wire import Contact
 
@@ -36,18 +36,20 @@ class Newscast(Gep3[str, Sighting]):
     def thin(self) -> bool:
         return len(self.cache) < VIEW // 2
 
-    def push(self, own_address: str, now: float) -> list[Contact]:
+    def push(self, own_address: str, ages: Ages) -> list[Contact]:
         view = list(self.cache.values())
         chosen = self._rng.sample(view, min(len(view), SENT - 1))
-        contacts = [Contact(seen.address, max(0, round(now - seen.born))) for seen in chosen]
+        contacts = [Contact(seen.address, ages.age(seen.born)) for seen in chosen]
         return [Contact(own_address, 0), *contacts] if own_address else contacts
 
-    def pull(self, contacts: Iterable[Contact], own_address: str, host: int, now: float) -> None:
+    def pull(self, contacts: Iterable[Contact], own_address: str, host: int, ages: Ages) -> None:
         local = host == LOCAL
         heard = [
-            Sighting(address, now - age, local)
-            for address, age in contacts
-            if address != own_address and age < LIFETIME and may_dial(address, local=local)
+            Sighting(contact.address, ages.born(contact.age), local)
+            for contact in contacts
+            if contact.address != own_address
+            and contact.age < LIFETIME
+            and may_dial(contact.address, local=local)
         ]
         if heard:
             self.absorb(heard[:SENT])  # so that one message cannot replace the view

@@ -1,316 +1,323 @@
-"""A peer's whole part in the protocol: messages and the time go in, and messages come out.
+"""A peer's whole part in the protocol: messages and the time go in, messages and events come out.
 
-One exchange carries all three GEP3 instances. The caller, daemon or simulator, does the rest:
+One exchange carries all the GEP3 instances. The daemon or the simulator does the rest:
 
-    exchange = a.start(now)
-    while exchange.request:
-        a.resume(exchange, b.answer(exchange.request, host_a, now), host_b, now)
+    for exchange in a.start(now):
+        while exchange.request:
+            a.resume(exchange, b.answer(exchange.request, host_a, now), host_b, now)
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import partial
 from random import Random
-from typing import NamedTuple
 
 from peer import limits
 from peer.errors import InputError, RefusedError
-from peer.gossip import offer
+from peer.gossip import events, offer, wire
 from peer.gossip.address import is_local
+from peer.gossip.ages import Ages
 from peer.gossip.anti_entropy import AntiEntropy
-from peer.gossip.entry import DAY, Entry, Item
+from peer.gossip.author import Author
+from peer.gossip.caches import Caches
+from peer.gossip.dialogue import Dialogue
+from peer.gossip.entry import Entry
+from peer.gossip.exchange import Exchange, State
 from peer.gossip.newscast import Newscast
 from peer.gossip.partners import Partner, Partners
+from peer.gossip.reach import Reach
+from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.settings import Settings
-from peer.gossip.swarmix import ReadItem, Swarmix
-from peer.gossip.wire import EVERYTHING, SENDER_BYTES, Busy, Contact, Message, Parcel, Want
-from peer.members.identity import Identity
+from peer.gossip.swarmix import Swarmix
+from peer.gossip.utility import Scorer
+from peer.items.domains import FILMS
+from peer.members.identity import Identity, fingerprint
+from peer.members.swarm import Swarm
 from peer.profile import EMPTY, Profile
 from peer.recommend.similarity import resolve
 
 HURRIED_EXCHANGES = 15
-HEARTBEAT = DAY
-UNDIALLED = 40  # exchanges of our own with none in return, after which we must be behind NAT
-UNDIALLED_AGAIN = 400  # the same, at an address that has been reached before
-PROBE_EVERY = 8
-DOORS = 4
+PROBE_EVERY = 8  # cycles between offers of our address from behind NAT, in case the port opened
+INVITE_ADDRESSES = 4
 SWEEP = 600.0  # seconds between looks for expired entries
-
-
-@dataclass
-class Exchange:
-    partner: Partner
-    request: Message | None  # the next to send, until there is none
-    opening: bool = True
-
-
-class Heard(NamedTuple):
-    """What is known of a message's sender once the message is taken."""
-
-    item: Item | None
-    met: Entry | None  # its cache entry, if it is believed to be the owner
-    swap: list[Parcel] | None  # the answer, if it wants everything
+ABSENCE = 600.0  # seconds with no exchange, after which another copy of us may have spoken
 
 
 class Node:
     swarmix_type = Swarmix
     partners_type = Partners
+    dialogue_type = Dialogue
+    swaps_caches = False
 
     def __init__(
         self,
         identity: Identity,
+        swarm: Swarm,
         settings: Settings,
         rng: Random,
-        founder: bytes = b"",
-        read: ReadItem = Item,
+        read: Read | None = None,
     ) -> None:
+        """`read` lets a simulator's nodes share their records."""
         self.identity = identity
+        self.swarm = swarm
         self.settings = settings
-        blank = Entry(Item.sign(identity, 0, "", EMPTY.encoded), 0.0)
-        self.swarmix = self.swarmix_type(blank, settings, resolve(settings.similarity), read)
+        self.read = read = read or partial(Record, swarm.id)
+        self._events: list[events.Event] = []
+        self.ages = ages = Ages()
+        self.scorer = Scorer(resolve(settings.similarity), self._events)
+        self.author = Author(identity, swarm.id, ages, self._events)
+        make = partial(self.swarmix_type, settings, self.scorer, ages, self._events)
+        self.caches = Caches(make, read, ages, not self.swaps_caches)
         self.newscast = Newscast(rng)
-        self.anti_entropy = AntiEntropy(founder)
-        self.partners = self.partners_type(self.swarmix, self.newscast, rng)
-        self.address = ""
-        self.cycle = 0
+        self.anti_entropy = AntiEntropy(self.may_publish, read)
+        self.partners = self.partners_type(self.caches, self.newscast, rng)
+        self.reach = Reach()
+        self.dialogue = self.dialogue_type(
+            self.author, self.caches, ages, self.partners.loads, settings.similarity
+        )
+        self.name = ""
+        self.has_met = False  # whether others in this swarm may hold our records
+        self.leaving = False
         self.hurry = HURRIED_EXCHANGES  # exchanges left that should not wait for the interval
-        self.outgoing = self.incoming = 0  # answered exchanges, since the address last changed
         self._rng = rng
-        self._sender = identity.id[:SENDER_BYTES]
-        self._measure = offer.measure_tag(settings.similarity)
         self._load = 0.0
-        self._now = self._swept = 0.0
-        self._undialled = 0  # outgoing exchanges since the last incoming one
+        self._swept = self._last_heard = 0.0
         self._transfer: Partner | None = None  # with whom an edition is under way
 
-    # The owner's entry
+    def take_events(self) -> list[events.Event]:
+        """What has happened since the last call, each once."""
+        taken = list(dict.fromkeys(self._events))
+        self._events.clear()
+        return taken
+
+    def may_publish(self, key: bytes) -> bool:
+        return key == self.swarm.founder
 
     @property
-    def own(self) -> Entry:
-        return self.swarmix.own
+    def domains(self) -> list[str]:
+        return list(filter(None, map(domain_of, self.caches.by_topic)))
 
-    def share(self, profile: Profile, now: float) -> None:
-        """Set what others may know. Going from something to nothing is a withdrawal."""
-        held = self.own.item
-        encoded = encode_shared(profile)
-        if not len(profile) and (held.withdrawn or len(held.profile)):
-            self._sign(None, now)
-        else:
-            self._sign(encoded, now)
-            self.own.item.profile = profile
-        if self.own.item.profile_hash != held.profile_hash:
-            self.hurry = max(self.hurry, HURRIED_EXCHANGES // 3)
-            for entry in self.swarmix.cache.values():
-                entry.met = None  # they have news to hear, and other advice to give
-                entry.holds_us = False
-            self.swarmix.retune()
+    def cache(self, domain: str = FILMS) -> list[Entry]:
+        """A domain's entries, the voters first."""
+        swarmix = self.caches.by_topic.get(PROFILE + domain)
+        return list(swarmix.cache.values()) if swarmix else []
 
-    def restore(self, own: Entry, cache: list[Entry], retired: list[Entry], now: float) -> None:
-        for entry in (own, *cache, *retired):
-            entry.born = min(entry.born, now)
-        self.swarmix.restore(own, cache, retired)
+    # What the owner says
 
-    def move(self, address: str, now: float) -> None:
-        if address != self.address:
-            self.address = address
-            self.outgoing = self.incoming = self._undialled = 0
-            self._sign(self.own.item.encoded, now, after=self.own.item.timestamp)
+    def share(self, profiles: Mapping[str, Profile], now: float) -> None:
+        """Set what others may know, by domain. Going from something to nothing is a withdrawal."""
+        said = {PROFILE + domain: profile for domain, profile in profiles.items() if len(profile)}
+        bodies = {topic: encode_shared(profile) for topic, profile in said.items()}
+        self._read_clock(now)
+        for topic in sorted({*said, *self.author.entries} - {CARD}):
+            cache, profile = self.caches.open(topic), said.get(topic, EMPTY)
+            if self.author.say(topic, bodies.get(topic)):
+                self.partners.meet_again(cache.cache)  # they have news to hear, and other advice
+                self._hasten()
+            if topic in said:
+                self.author.entries[topic].record.profile = profile
+            if cache.profile.encoded != profile.encoded:
+                cache.tune(profile)
+
+    def set_leaving(self, leaving: bool, now: float) -> None:
+        """A peer that is leaving withdraws its card too, so that it is no longer listed."""
+        self.leaving = leaving
+        self._read_clock(now)
+        if leaving and self.author.say(CARD, None):
+            self._hasten()
+
+    def move(self, address: str) -> None:
+        self.reach.move(address)
+
+    def _hasten(self) -> None:
+        self.hurry = max(self.hurry, HURRIED_EXCHANGES // 3)
+        self._events.append(events.Hasten())
 
     @property
     def behind_nat(self) -> bool:
-        return self._undialled >= (UNDIALLED_AGAIN if self.incoming else UNDIALLED)
+        return self.reach.behind_nat
 
-    def doors(self) -> list[str]:
-        """For an invite: where a newcomer is likeliest to get an answer."""
+    def invite_addresses(self) -> list[str]:
+        """Where a newcomer is likeliest to get an answer."""
         others = [partner.address for partner in reversed(self.partners.answered)]
         others += self.partners.buddies
-        own = [] if self.behind_nat and others else [self.address]
-        addresses = own + others if self.incoming else others[: DOORS - 1] + own
+        own = [] if self.behind_nat and others else [self.reach.address]
+        addresses = own + others if self.reach.is_proven else others[: INVITE_ADDRESSES - 1] + own
         far = [address for address in addresses if not is_local(address)]
-        return list(dict.fromkeys(far or addresses))[:DOORS]
+        return list(dict.fromkeys(far or addresses))[:INVITE_ADDRESSES]
 
-    def _sign(self, encoded: bytes | None, now: float, after: int | None = None) -> None:
-        """Sign a new version if anything differs, or in any case one later than `after`."""
-        held = self.own.item
-        address = "" if self.behind_nat else self.address
-        if after is None and (held.encoded, held.address) == (encoded, address):
-            return
-        timestamp = max(int(now * 1000), held.timestamp + 1, (after or 0) + 1)
-        self.swarmix.own = Entry(Item.sign(self.identity, timestamp, address, encoded), now)
-        if encoded == held.encoded:
-            self.own.item.profile = held.profile
+    # Time
 
-    def _tick(self, now: float) -> None:
-        if now < self._now:  # the clock stepped back, and ages must not
-            back = self._now - now
-            for entry in (self.own, *self.swarmix.cache.values(), *self.swarmix.retired.values()):
-                entry.born -= back
-            self.newscast.shift(-back)
-        self._now = now
-        due = now - self.own.born > HEARTBEAT
-        self._sign(self.own.item.encoded, now, self.own.item.timestamp if due else None)
+    def _read_clock(self, now: float) -> None:
+        if self.ages.tick(now):
+            self._events.append(events.Changed())
+        self.author.present("" if self.behind_nat else self.reach.address, self.name)
 
-    # The exchange
+    def tick(self, now: float) -> None:
+        """Keep our own records current."""
+        self._read_clock(now)
+        author = self.author
+        if self.has_met and abs(now - self._last_heard) > ABSENCE:
+            author.checked = False
+        if not self.leaving and all(own.record.withdrawn for own in author.entries.values()):
+            self.caches.open(CARD)
+            author.say(CARD, b"")
+        author.renew()
+        if self.ages.is_behind:  # it may have been corrected, so that entries wake
+            self._sweep()
+
+    def _sweep(self) -> None:
+        if abs(self.ages.now - self._swept) > SWEEP:
+            self._swept = self.ages.now
+            self.partners.remember(self.caches.sweep(keep=self.author.entries))
+
+    # The caller's side
 
     @property
     def hurried(self) -> bool:
         """Only while others may answer: a lone peer gains nothing by haste."""
-        if not self.outgoing and self.partners.has_untried_door:
+        if not self.reach.outgoing and self.partners.has_untried_buddy:
             return True
         return bool(self.partners.answered) and (self.hurry > 0 or self._transfer is not None)
 
-    def start(self, now: float) -> Exchange | None:
-        """Begin a cycle. There is no exchange if there is nobody to dial."""
-        self._tick(now)
-        self.cycle += 1
+    def start(self, now: float) -> list[Exchange]:
+        """Begin a cycle: one exchange, and one for each other domain with a stranger to meet."""
+        self.tick(now)
+        self.partners.cycle += 1
         self._load *= 0.9
-        partner, self._transfer = self._transfer or self.partners.choose(self.cycle), None
+        caches = self.caches.by_topic
+        rated = [topic for topic, cache in caches.items() if len(cache.profile)]
+        topics = rated or [topic for topic, cache in caches.items() if cache.cache]
+        focus = topics[self.partners.cycle % len(topics)] if topics else CARD
+        partner, self._transfer = self._transfer or self.partners.choose(caches.get(focus)), None
         if partner is None:
-            return None
+            self._sweep()  # a peer that is only ever called cannot tell that it is cut off
+            return []
         self.hurry = max(0, self.hurry - 1)
+        chosen = {partner.address: (partner, focus)}
+        for topic in rated:
+            if topic != focus and (other := self.partners.stranger(caches[topic].cache.values())):
+                chosen.setdefault(other.address, (other, topic))
+        return [Exchange(other, self._opening(other, topic)) for other, topic in chosen.values()]
+
+    def _opening(self, partner: Partner, focus: str) -> wire.Message:
+        caches, expected = self.caches.by_topic, self.partners.expected(partner)
+        # In a large swarm, a neighbour for films has no more to say about books than anybody has.
+        narrow = partner.entry is not None and bool(caches[focus].bars) and not self.leaving
+        topics = [t for t, cache in caches.items() if not narrow or expected in cache.cache]
+        salt = self._rng.getrandbits(16)
+        sections = self.dialogue.open(topics, expected, salt)
+        if not self.partners.knows_us(expected):
+            for section in sections:
+                self.dialogue.introduce(section)
+        request = self._message(expected, State.OPENING, salt, sections, self.swaps_caches)
+        request.broad = not narrow and self.caches.has_room
         # Contacts swapped with the like-minded would leave no link between tastes.
-        contacts = self.contacts(now) if partner.entry is None or self.newscast.thin else []
-        request = self._message(self.want(), self.introduce(partner, now), contacts)
-        return Exchange(partner, request)
+        if partner.entry is None or self.newscast.thin:
+            request.contacts = self.contacts()
+        return request
 
-    def answer(self, request: Message, host: int, now: float) -> Message:
-        self._tick(now)
-        if request.sender == self._sender:
-            return Message(self._sender)  # we dialled ourselves, under another name
-        heard = self._pull(request, host, now)
-        parcels, _, busy = self._push(request, heard, now, first=True)
-        want = request.want
-        if want and parcels is not None:
-            self.incoming += 1
-            self._load += 1
-            self._undialled = 0
-        # Not our own address: whoever is dialled much would be passed on more, and dialled more.
-        contacts = self.newscast.push("", now) if request.contacts else []
-        own_want = self.want(want.salt) if want else None
-        return self._message(own_want, parcels, contacts, request, busy)
+    def contacts(self) -> Sequence[wire.Contact]:
+        hidden = self.behind_nat and self.partners.cycle % PROBE_EVERY and self.newscast.cache
+        return self.newscast.push("" if hidden else self.reach.address, self.ages)
 
-    def resume(self, exchange: Exchange, reply: Message, host: int, now: float) -> None:
-        partner, opening = exchange.partner, exchange.opening
-        exchange.request, exchange.opening = None, False
-        if reply.sender == self._sender:
-            self.partners.failed(partner, self.cycle)
+    def resume(self, exchange: Exchange, answer: wire.Message, host: int, now: float) -> None:
+        partner, member = exchange.partner, fingerprint(answer.sender)
+        if member == self.identity.id:  # we dialled ourselves, under another name
+            self.fail(exchange)
             return
-        self._tick(now)
-        if not opening or not self.pushes_later():
-            reply = reply._replace(want=None)
-        expected = partner.entry is not None and partner.entry.item.sender == reply.sender
-        before = self.anti_entropy.holding()
-        heard = self._pull(reply, host, now, dialled=expected)
-        self.partners.heed(reply.busy)
-        if opening:
-            self._answered(partner, now, expected=expected)
-        if self.outgoing == 1 and reply.want and reply.want.bar is not None:
-            self.partners.postpone_buddies()
-        parcels = self._push(reply, heard, now, first=False).parcels or []
-        fetching = self.anti_entropy.partial and self.anti_entropy.holding() != before
-        piece = self.anti_entropy.push(reply.holding)
-        self._transfer = partner if fetching or (piece and self.anti_entropy.may_press()) else None
-        if opening and reply.parcels is None:
-            own = self.own.parcel(now)
-            parcels = [own, *(parcel for parcel in parcels if parcel.heartbeat != own.heartbeat)]
-            exchange.request = self._message(self.want(), parcels, [], reply)
-        elif opening and (parcels or fetching or piece):
-            exchange.request = self._message(None, parcels, [], reply)
+        self.tick(now)
+        swaps, fetched = self.dialogue.swaps(answer), self.anti_entropy.holdings()
+        self._pull(answer, member, host)
+        if exchange.state is State.OPENING:
+            self.reach.answered()
+            self.partners.succeeded(partner, member)
+            settled = any(section.want and section.want.bars for section in answer.sections)
+            if settled and self.reach.outgoing == 1:
+                self.partners.postpone_buddies()
+        fetching = bool(self.anti_entropy.partial) and self.anti_entropy.holdings() != fetched
+        piece = self.anti_entropy.push(answer.holdings)
+        self._transfer = partner if fetching or (piece and self.anti_entropy.may_hurry()) else None
+        request = None
+        if exchange.may_continue:
+            sections, _ = self.dialogue.respond(answer, member, swaps, answering=False)
+            if sections or fetching or piece:
+                request = self._message(
+                    member, exchange.state + 1, answer.salt, sections, bool(swaps)
+                )
+                request.piece = piece
+        exchange.advance(request)
 
     def fail(self, exchange: Exchange) -> None:
         """The partner did not answer, or its answer was refused."""
-        exchange.request = self._transfer = None
-        self.partners.failed(exchange.partner, self.cycle)
+        exchange.fail()
+        self._transfer = None
+        self.partners.failed(exchange.partner)
 
-    def _answered(self, partner: Partner, now: float, *, expected: bool) -> None:
-        self.outgoing += 1
-        self._undialled += 1
-        self.partners.succeeded(partner, self.cycle, expected=expected)
-        # Only now that we are not cut off: until then, old votes are better than none.
-        if abs(now - self._swept) > SWEEP:
-            self._swept = now
-            self.partners.remember(self.swarmix.expire(now))
+    # The side of the peer that is called
 
-    def _pull(self, message: Message, host: int, now: float, *, dialled: bool = False) -> Heard:
+    def answer(self, request: wire.Message, host: int, now: float) -> wire.Message:
+        member = fingerprint(request.sender)
+        if member == self.identity.id:
+            return wire.Message(self.identity.key)
+        self.tick(now)
+        swaps = self.dialogue.swaps(request)
+        if request.survey:
+            surveyed = [wire.Section(topic, parcels=parcels) for topic, parcels in swaps.items()]
+            return self._message(member, request.step, request.salt, surveyed, True)
+        self._pull(request, member, host)
+        if request.step == State.OPENING:
+            self._load += 1
+            self.reach.called(host)
+            if self.reach.incoming == 1:
+                self._events.append(events.Hasten())  # our first caller: return the visit
+        sections, busy = self.dialogue.respond(request, member, swaps, answering=True)
+        answer = self._message(member, request.step, request.salt, sections, bool(swaps))
+        answer.busy, answer.piece = busy or (), self.anti_entropy.push(request.holdings)
+        if request.contacts:
+            # Not our own address: a peer that is dialled much would then be dialled even more.
+            answer.contacts = self.newscast.push("", self.ages)
+        return answer
+
+    # Both sides
+
+    def _pull(self, message: wire.Message, member: bytes, host: int) -> None:
         """Take what the message brings: all of it or, if it is refused, none."""
-        want = message.want
-        if want and want != EVERYTHING and (not want.digest or len(want.digest) % 4):
-            raise RefusedError("malformed")
-        entries = self.swarmix.unpack(message.parcels or (), host, now)
-        wholes = (entry.item for entry in entries if entry.item.whole)
-        sent = next((item for item in wholes if item.sender == message.sender), None)
-        if sent:
-            _ = sent.profile  # decoded now, since it may be malformed
-        news = self.swarmix.vet([e for e in entries if e.item.id != self.identity.id], now)
-        if message.piece:
-            self.anti_entropy.pull(message.piece)
+        author, found = self.author, self.caches.check(message, member, host, self.identity.id)
+        own = [news.own for news in found if news.own and news.own.whole]
+        strange = [record for record in own if author.doubts(record.topic, record.notice)]
+        if not all(record.genuine for record in strange):
+            raise RefusedError("forged")
+        if message.piece and (edition := self.anti_entropy.pull(message.piece)):
+            self._events.append(events.EditionArrived(edition.domain))
 
-        # The paper's two sides swap the caches that they had before the exchange.
-        swap = offer.everything(self.swarmix, now) if want == EVERYTHING else None
-        self.swarmix.admit(news)
-        self.newscast.pull(message.contacts, self.address, host, now)
-        for entry in entries:
-            if self._is_forgotten(entry.item):
-                self._sign(self.own.item.encoded, now, after=entry.item.timestamp)
-        held = self.swarmix.index.sent_by(message.sender)
-        # Anyone can name a sender, so it counts only from the owner's own address or host.
-        met = held if held and (dialled or held.origin == host) else None
-        if met:
-            met.met, met.load = self.cycle, message.load
-            met.route = self.swarmix.extend((), host)
-        return Heard(sent or (held.item if held else None), met, swap)
-
-    def _is_forgotten(self, item: Item) -> bool:
-        """Whether we signed this and no longer know it, as after restoring a backup."""
-        own = self.own.item
-        newer = item.id == own.id and item.timestamp >= own.timestamp
-        return newer and item.heartbeat != own.heartbeat and item.genuine
-
-    def _push(self, message: Message, heard: Heard, now: float, *, first: bool) -> offer.Offer:
-        """What the message's want asks for."""
-        want = message.want
-        if want is None or heard.swap:
-            return offer.Offer(heard.swap or [])
-        if heard.item is None:
-            return offer.Offer(None)
-        if want.measure != self._measure:
-            want = want._replace(bar=None)  # a bar in another measure says nothing
-        made = offer.tailored(self.swarmix, heard.item, want, now, first=first)
-        if heard.met:
-            heard.met.holds_us = made.holds_us
-        return made
+        self.caches.admit(found, member, host)
+        for record in strange:
+            author.confront(record)
+        self.partners.meet(member, message.load)
+        for news in found:
+            self.partners.hear_loads(news.loads)
+        self.partners.hear_loads({}, message.busy)
+        self.newscast.pull(message.contacts, self.reach.address, host, self.ages)
+        if self.leaving and self.dialogue.confirms(message):
+            self._events.append(events.Confirmed(member))
+        if message.to and not self.dialogue.doubted(message):
+            author.checked = True
+        if not self.has_met:
+            self.has_met = True
+            self._events.append(events.MustStore())
+        self._last_heard = self.ages.now
+        self._sweep()  # only now that we are not cut off: until then, old votes beat none
 
     def _message(
-        self,
-        want: Want | None,
-        parcels: list[Parcel] | None,
-        contacts: list[Contact],
-        heard: Message | None = None,
-        busy: Sequence[Busy] = (),
-    ) -> Message:
-        piece = self.anti_entropy.push(heard.holding) if heard else None
+        self, to: bytes | None, step: int, salt: int, sections: list[wire.Section], swap: bool
+    ) -> wire.Message:
+        offer.fit(sections, offer.SWAP_BUDGET if swap else offer.BUDGET)
         load = min(round(self._load), 127)
-        holding = self.anti_entropy.holding()
-        return Message(self._sender, load, want, parcels, contacts, holding, piece, busy)
-
-    # What the paper's protocol does otherwise
-
-    def want(self, salt: int | None = None) -> Want:
-        """An answer takes the request's salt, so that each side salts its index once."""
-        salt = self._rng.getrandbits(16) if salt is None else salt
-        return Want(salt, self.swarmix.index.digest(salt), self.swarmix.bar, self._measure)
-
-    def introduce(self, partner: Partner, now: float) -> list[Parcel]:
-        """The partner needs our profile to choose for us, unless it has it already."""
-        there = [partner.entry] if partner.entry else self.partners.at(partner.address)
-        return [] if any(entry.holds_us for entry in there) else [self.own.parcel(now)]
-
-    def pushes_later(self) -> bool:
-        return True
-
-    def contacts(self, now: float) -> list[Contact]:
-        """Behind NAT, our address goes out only now and then, in case that has changed."""
-        hidden = self.behind_nat and self.cycle % PROBE_EVERY and self.newscast.cache
-        return self.newscast.push("" if hidden else self.address, now)
+        addressee = (to or b"")[: wire.TINY_ID]
+        message = wire.Message(self.identity.key, addressee, int(step), salt, load, sections)
+        if self.swarm.founder:
+            message.holdings = self.anti_entropy.holdings()
+        return message
 
 
 def encode_shared(profile: Profile) -> bytes:

@@ -1,97 +1,151 @@
 """What to push: only what the partner lacks and would keep."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
 
 from peer import limits
-from peer.gossip.entry import Entry, Item
-from peer.gossip.partners import FAIR_LOAD
+from peer.gossip import wire
+from peer.gossip.ages import Ages
+from peer.gossip.digest import Index
+from peer.gossip.entry import Entry
 from peer.gossip.swarmix import Swarmix
-from peer.gossip.wire import BUSY_BYTES, MAX_BUSY, MAX_PARCELS, MAX_ROUTE, Busy, Parcel, Want
+from peer.profile import EMPTY, Profile
 
-# Entries a message, for each 60 slots. The best few teach the most, and the rest would soon be
-# evicted. An answer has more, because the caller chose whom to ask.
+# Entries in one section, for each 60 slots. The best few teach the most, and the rest would soon
+# be evicted. An answer has more than a push, because the caller chose whom to ask.
 ANSWERED, PUSHED = 3, 1
 RUMORS_SENT = 2
-BUDGET = limits.MIB
-
-
-class Offer(NamedTuple):
-    parcels: list[Parcel] | None  # None while the partner's profile is unknown
-    holds_us: bool = False  # whether the partner has our entry, or will keep it now
-    busy: Sequence[Busy] = ()
+BUDGET = limits.MIB  # for the parcels of one message
+SWAP_BUDGET = limits.MAX_PROFILE_BYTES  # the same, where whole caches are swapped
 
 
 def measure_tag(name: str) -> int:
     return zlib.crc32(name.lower().encode()) & 0xFFFF
 
 
-def everything(swarmix: Swarmix, now: float) -> list[Parcel]:
-    """The paper's push: the whole cache and oneself. Recent withdrawals go with it."""
-    withdrawals = [entry for entry in swarmix.retired.values() if entry.item.withdrawn]
-    entries = [*withdrawals[-swarmix.size :], *swarmix.cache.values()]
-    parcels = [entry.parcel(now) for entry in entries if not entry.expired(now)]
-    return [swarmix.own.parcel(now), *_within(limits.MAX_PROFILE_BYTES, parcels)]
+@dataclass
+class Offer:
+    parcels: list[wire.Parcel]
+    notices: list[wire.Notice]
+    busy: list[wire.Busy]
 
 
-def tailored(swarmix: Swarmix, partner: Item, want: Want, now: float, *, first: bool) -> Offer:
-    """Newer versions of what the partner holds, then the best entries that beat its bar.
+class Offers:
+    def __init__(self, ages: Ages, loads: Mapping[bytes, int], measure: int) -> None:
+        self._ages = ages
+        self._loads = loads  # of the overloaded
+        self._measure = measure
 
-    The first to answer always introduces itself, so that the other can choose for it in turn.
-    """
-    index, own = swarmix.index, swarmix.own
-    lacking, outdated = index.compare(want.digest, want.salt)
-    passing = []
-    if lacking.any():
-        scores = index.scores(partner, lacking, swarmix.similarity)
-        wanted = lacking if want.bar is None else lacking & (scores > want.bar)
-        passing = sorted(wanted.nonzero()[0].tolist(), key=scores.__getitem__, reverse=True)
-    batch = (ANSWERED if first else PUSHED) * max(1, swarmix.size // 60)
-    fit = (index.entries[place] for place in passing)
-    chosen = list(islice((entry for entry in fit if _may_spread(entry, now)), batch))
-    holds_us = not lacking[0] or own in chosen
-    parcels = [
-        # The partner is sent its own heartbeat only to learn that it has forgotten a version.
-        entry.parcel(now, whole=changed and entry.item.id != partner.id)
-        for entry, changed in outdated
-        if not entry.expired(now)
-    ]
-    parcels += _rumors(swarmix, now)
-    parcels += [entry.parcel(now) for entry in chosen]
-    introduction = [own.parcel(now)] if first and not holds_us else []
-    busy = _busy(compress(index.entries, (~lacking).tolist())) if first else ()
-    return Offer(introduction + _within(BUDGET, parcels), holds_us, busy)
+    def _parcel(self, entry: Entry, theirs: wire.Notice | None = None) -> wire.Parcel:
+        return entry.parcel(self._ages, self._loads.get(entry.record.author, 0), theirs)
+
+    def everything(self, cache: Swarmix) -> list[wire.Parcel]:
+        """The paper's push: the whole cache. Recent withdrawals go with it."""
+        withdrawals = [entry for entry in cache.retired.values() if entry.record.withdrawn]
+        entries = [*withdrawals[-cache.size :], *cache.cache.values()]
+        return [self._parcel(entry) for entry in entries if entry.may_spread(self._ages.now)]
+
+    def to(
+        self, cache: Swarmix, theirs: wire.Section, partner: bytes, salt: int, batch: int
+    ) -> Offer:
+        """What a partner's notices and want call for."""
+        offer = Offer([], [], [])
+        if theirs.notices:
+            self._reconcile(cache, theirs.notices, offer)
+        want = theirs.want
+        if want is None or want.digest is None:
+            return offer
+        index = cache.index
+        lacking, differing = index.compare(want.digest, salt)
+        noticed = {notice.author for notice in theirs.notices}
+        for entry in differing:
+            # A digest does not say who has the newer version. A notice settles that, and keeps a
+            # body that may have been retracted off the wire.
+            if entry.record.author[: wire.SHORT_ID] in noticed:
+                continue
+            if not entry.record.withdrawn:
+                offer.notices.append(entry.record.notice)
+            elif entry.may_spread(self._ages.now):
+                offer.parcels.append(self._parcel(entry))
+        offer.parcels += map(self._parcel, cache.rumors(RUMORS_SENT))
+        offer.busy = self._busy(index, lacking)
+        if (place := index.places.get(partner)) is not None:
+            lacking[place] = False
+        known = cache.known(partner)
+        if lacking.any() and (known or not theirs.mine):
+            profile = known.record.profile if known and theirs.mine else EMPTY
+            chosen = self._best(cache, profile, want, lacking, batch * max(1, cache.size // 60))
+            offer.parcels += map(self._parcel, chosen)
+        return offer
+
+    def _reconcile(self, cache: Swarmix, notices: Sequence[wire.Notice], offer: Offer) -> None:
+        """Send what is newer here, and ask for what is newer there."""
+        known = cache.by_short_id()
+        for notice in notices:
+            if (entry := known.pop(notice.author, None)) is None:
+                continue
+            if entry.record.version < notice.version:
+                offer.notices.append(entry.record.notice)
+            elif entry.record.version > notice.version and entry.may_spread(self._ages.now):
+                offer.parcels.append(self._parcel(entry, notice))
+
+    def _busy(self, index: Index, lacking: NDArray[np.bool_]) -> list[wire.Busy]:
+        """A popular entry spreads before its author is overloaded, so the news has to follow it."""
+        places = index.places
+        return [
+            wire.Busy(member[: wire.TINY_ID], load)
+            for member, load in self._loads.items()
+            if member in places and not lacking[places[member]]
+        ]
+
+    def _best(
+        self,
+        cache: Swarmix,
+        profile: Profile,
+        want: wire.Want,
+        lacking: NDArray[np.bool_],
+        count: int,
+    ) -> list[Entry]:
+        """Of the entries that beat one of the partner's bars, the best by each utility in turn."""
+        index = cache.index
+        bars = want.bars if want.measure == self._measure else ()  # another measure's say nothing
+        rankings = []
+        for which, scores in enumerate(cache.scorer(profile, index.stack, want.day)):
+            wanted = lacking & (scores > bars[which]) if which < len(bars) else lacking
+            rankings.append(sorted(wanted.nonzero()[0].tolist(), key=(-scores).__getitem__))
+        chosen = []
+        for place in dict.fromkeys(chain.from_iterable(zip_longest(*rankings))):
+            if place is None:
+                continue
+            entry = index.cached[place]
+            # A route that no longer fits a parcel would lose the host that is to blame for it.
+            if entry.may_spread(self._ages.now) and len(entry.route) <= wire.MAX_ROUTE:
+                chosen.append(entry)
+                if len(chosen) == count:
+                    break
+        return chosen
 
 
-def _busy(held_by_both: Iterable[Entry]) -> list[Busy]:
-    """A popular entry spreads before its owner is overloaded, so the news has to follow it."""
-    overloaded = [entry for entry in held_by_both if entry.load > FAIR_LOAD]
-    return [Busy(entry.item.id[:BUSY_BYTES], entry.load) for entry in overloaded[:MAX_BUSY]]
-
-
-def _may_spread(entry: Entry, now: float) -> bool:
-    """A route that no longer fits a parcel would lose the host that is to blame for it."""
-    return entry.item.rated and not entry.expired(now) and len(entry.route) <= MAX_ROUTE
-
-
-def _rumors(swarmix: Swarmix, now: float) -> Iterator[Parcel]:
-    """A withdrawal also goes to peers that hold nothing of it, so that it cannot come back."""
-    for owner in list(swarmix.rumors)[:RUMORS_SENT]:
-        left = swarmix.rumors.pop(owner) - 1
-        if entry := swarmix.retired.get(owner):
-            if left:
-                swarmix.rumors[owner] = left
-            yield entry.parcel(now)
-
-
-def _within(budget: int, parcels: Iterable[Parcel]) -> list[Parcel]:
-    """As many as fit. The first always does, so that the largest profile can travel too."""
-    taken: list[Parcel] = []
-    for parcel in parcels:
-        size = len(parcel.heartbeat) + len(parcel.profile or b"")
-        if not taken or size <= budget:
-            taken.append(parcel)
-            budget -= size
-    return taken[: MAX_PARCELS - 1]
+def fit(sections: Sequence[wire.Section], budget: int) -> None:
+    """Cut the parcels down to the budget. One may exceed it, so that the largest can travel too."""
+    room, oversized = wire.MAX_PARCELS, False
+    for section in sections:
+        kept = []
+        for parcel in section.parcels[:room]:
+            parts = parcel.delta.parts if parcel.delta else ()
+            size = len(parcel.head) + len(parcel.body or b"") + sum(map(len, parts))
+            if size <= budget:
+                budget -= size
+            elif oversized:
+                continue
+            else:
+                oversized = True
+            kept.append(parcel)
+        section.parcels = kept or ()
+        section.notices = section.notices[: wire.MAX_PARCELS] or ()
+        room -= len(kept)

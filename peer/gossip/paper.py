@@ -1,42 +1,71 @@
 """The protocol as the paper gives it: swap whole caches with a random neighbour."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
-from peer.gossip import offer
-from peer.gossip.entry import Entry, Item
+from peer.gossip import wire
+from peer.gossip.dialogue import Dialogue
+from peer.gossip.entry import Entry
 from peer.gossip.node import Node
-from peer.gossip.partners import Partner, RandomPartners
+from peer.gossip.partners import RandomPartners
+from peer.gossip.record import Read
 from peer.gossip.settings import Settings
-from peer.gossip.swarmix import ReadItem, Swarmix
-from peer.gossip.wire import EVERYTHING, Contact, Parcel, Want
+from peer.gossip.swarmix import Swarmix
 from peer.members.identity import Identity
+from peer.members.swarm import Swarm
 
 
 class PaperSwarmix(Swarmix):
+    @property
+    def quota(self) -> int:
+        return self.size
+
     def supersedes(self, new: Entry, old: Entry) -> bool:
         """The more similar version stays. The paper has no withdrawals, but owners do."""
-        if new.item.withdrawn or new.similarity == old.similarity:
+        if new.record.withdrawn or old.record.former or new.similarity == old.similarity:
             return super().supersedes(new, old)
         return new.similarity > old.similarity
 
     def is_news(self, entry: Entry) -> bool:
-        held = self.cache.get(entry.item.id)
-        if held and held.item.profile_hash != entry.item.profile_hash:
+        held = self.cache.get(entry.record.author)
+        if held and held.record.body_hash != entry.record.body_hash:
             return True  # older or newer: `supersedes` decides
         return super().is_news(entry)
 
-    def quota(self, settings: Settings) -> int:
-        return settings.cache
+    def _reference_day(self) -> int | None:
+        return None  # similarity is the only utility
 
-    def extend(self, route: Iterable[int], host: int) -> tuple[int, ...]:
-        """With no quota to keep, relays would only add to the paper's bytes."""
-        return super().extend(route, host)[:1]
+
+class PaperDialogue(Dialogue):
+    def open(self, topics: Iterable[str], partner: bytes | None, salt: int) -> list[wire.Section]:
+        sections = super().open(topics, partner, salt)
+        for section in sections:
+            section.parcels = self._everything(section.topic)
+        return sections
+
+    def introduce(self, section: wire.Section) -> None:
+        """Our own record is among everything."""
+
+    def respond(
+        self,
+        message: wire.Message,
+        partner: bytes,
+        swaps: Mapping[str, list[wire.Parcel]],
+        *,
+        answering: bool,
+    ) -> tuple[list[wire.Section], list[wire.Busy]]:
+        """The caller has said everything in its first request."""
+        return super().respond(message, partner, swaps, answering=True) if answering else ([], [])
+
+    def _want(self, cache: Swarmix, salt: int) -> wire.Want:
+        return wire.EVERYTHING
 
 
 class PaperNode(Node):
     swarmix_type = PaperSwarmix
     partners_type = RandomPartners
+    dialogue_type = PaperDialogue
+    swaps_caches = True  # and keeps no routes: with no quota, they would only add to its bytes
 
     @property
     def hurried(self) -> bool:
@@ -46,21 +75,12 @@ class PaperNode(Node):
     def behind_nat(self) -> bool:
         return False
 
-    def want(self, salt: int | None = None) -> Want:
-        return EVERYTHING
-
-    def introduce(self, partner: Partner, now: float) -> list[Parcel]:
-        return offer.everything(self.swarmix, now)
-
-    def pushes_later(self) -> bool:
-        return False
-
-    def contacts(self, now: float) -> list[Contact]:
-        return []
+    def contacts(self) -> Sequence[wire.Contact]:
+        return ()
 
 
 def make_node(
-    identity: Identity, settings: Settings, rng: Random, founder: bytes = b"", read: ReadItem = Item
+    identity: Identity, swarm: Swarm, settings: Settings, rng: Random, read: Read | None = None
 ) -> Node:
     kind = PaperNode if settings.protocol == "paper" else Node
-    return kind(identity, settings, rng, founder, read)
+    return kind(identity, swarm, settings, rng, read)

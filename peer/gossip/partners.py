@@ -1,15 +1,16 @@
 """Whom to dial next, and whom to leave alone for a while."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from peer.gossip import wire
 from peer.gossip.address import LOCAL
+from peer.gossip.caches import Caches
 from peer.gossip.entry import Entry
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
-from peer.gossip.wire import BUSY_BYTES, Busy
 
 EXPLORE = 0.1  # the share of cycles spent on a random contact
 SETTLING = 20  # cycles at the start, in which similar strangers teach more than contacts do
@@ -20,16 +21,17 @@ BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
 BUDDY_CHECK = 100  # cycles between visits to a buddy that answers
 PATIENCE = 2  # failures in a row before turning to someone who has answered
 REMEMBERED = 8
+_MAX_NOTES = 256  # in each table, beyond one for each slot
 
 
 class Partner(NamedTuple):
     address: str
     local: bool  # the owner or this machine named it, so it may be loopback
-    entry: Entry | None = None  # whom we expect there
+    entry: Entry | None = None  # if it was chosen from a cache
 
     @classmethod
     def of(cls, entry: Entry) -> "Partner":
-        return cls(entry.item.address, entry.origin == LOCAL, entry)
+        return cls(entry.record.address, entry.origin == LOCAL, entry)
 
 
 class Silence(NamedTuple):
@@ -38,105 +40,158 @@ class Silence(NamedTuple):
 
 
 class Partners:
-    def __init__(self, swarmix: Swarmix, newscast: Newscast, rng: Random) -> None:
-        self._swarmix = swarmix
-        self._newscast = newscast
-        self._rng = rng
+    def __init__(self, caches: Caches, newscast: Newscast, rng: Random) -> None:
+        self.cycle = 0
         self.buddies: dict[str, int] = {}  # each with the cycle of its next visit
         self.answered: deque[Partner] = deque(maxlen=REMEMBERED)  # the latest last
         # Expired neighbours: after a long split, they may be the only way back.
         self.lost: deque[Partner] = deque(maxlen=REMEMBERED)
-        # By address where nobody answered, and by heartbeat, so that a newer one starts afresh.
+        self.loads: dict[bytes, int] = {}  # of the members who are overloaded
+        self.met: dict[bytes, int] = {}  # the cycle of the last exchange with each, or skip of them
+        self._caches = caches
+        self._newscast = newscast
+        self._rng = rng
+        self._acquainted: dict[bytes, None] = {}
+        self.residents: dict[str, bytes] = {}  # who last answered at an address
+        # By address where nobody answered, and by head, so that a newer version starts afresh.
         self._silent: dict[str | bytes, Silence] = {}
         self._misses = 0  # failures in a row
+
+    # What is known
 
     def befriend(self, addresses: Iterable[str]) -> None:
         for address in addresses:
             self.buddies.setdefault(address, 0)
 
     def postpone_buddies(self) -> None:
-        """One door into a settled swarm is enough, and a newcomer has better people to meet."""
+        """One way into a settled swarm is enough, and a newcomer has better people to meet."""
         self.buddies.update({address: max(due, SETTLING) for address, due in self.buddies.items()})
 
     def remember(self, expired: Iterable[Entry]) -> None:
         for entry in expired:
-            if entry.dialable and not entry.item.withdrawn:
+            if entry.dialable and not entry.record.withdrawn:
                 partner = Partner.of(entry)._replace(entry=None)
                 _remove(self.lost, partner)
                 self.lost.append(partner)
 
-    def heed(self, busy: Sequence[Busy]) -> None:
-        """Hearsay counts only until our own first visit or skip, so that it cannot linger."""
-        if loads := dict(busy):
-            for entry in self._swarmix.cache.values():
-                if entry.met is None:
-                    entry.load = max(entry.load, loads.get(entry.item.id[:BUSY_BYTES], 0))
+    def meet(self, member: bytes, load: int) -> None:
+        """A member spoke to us, so it is back if it was away."""
+        self._acquainted[member] = None
+        _trim(self._acquainted, _MAX_NOTES)
+        entries = self._caches.of(member)
+        if not entries:
+            return
+        self.met[member] = self.cycle
+        self._note_load(member, load)
+        if self._silent:
+            for entry in entries:
+                self._silent.pop(entry.record.address, None)
+        if len(self.met) > _MAX_NOTES and self.cycle % 16 == 0:
+            self.met = {known: at for known, at in self.met.items() if self._caches.of(known)}
+
+    def meet_again(self, members: Iterable[bytes]) -> None:
+        for member in members:
+            self.met.pop(member, None)
+
+    def hear_loads(self, loads: Mapping[bytes, int], busy: Sequence[wire.Busy] = ()) -> None:
+        """Loads at second hand are believed only of members whom we have yet to visit or skip."""
+        heard = {member: load for member, load in loads.items() if load > FAIR_LOAD}
+        if busy:
+            named = {news.member: news.load for news in busy}
+            authors = (author for cache in self._caches for author in cache.cache)
+            heard |= {a: named[a[: wire.TINY_ID]] for a in authors if a[: wire.TINY_ID] in named}
+        for member, load in heard.items():
+            if member not in self.met and self._caches.of(member):
+                self._note_load(member, max(load, self.loads.get(member, 0)))
+
+    def _note_load(self, member: bytes, load: int) -> None:
+        self.loads.pop(member, None)
+        if load > FAIR_LOAD:
+            self.loads[member] = load
+            _trim(self.loads, 4 * wire.MAX_HEARSAY)
+
+    def expected(self, partner: Partner) -> bytes | None:
+        """Who will probably answer."""
+        if partner.entry:
+            return partner.entry.record.author
+        return self.residents.get(partner.address)
+
+    def knows_us(self, member: bytes | None) -> bool:
+        """Whether a member has had our records, in an exchange of this run."""
+        return member in self._acquainted
+
+    def reachable(self, entry: Entry) -> bool:
+        return entry.dialable and entry.record.head not in self._silent
 
     @property
-    def has_untried_door(self) -> bool:
+    def has_untried_buddy(self) -> bool:
         """Whether the last exchanges failed, but fewer of them than there are buddies."""
         return 0 < self._misses < len(self.buddies)
 
-    def at(self, address: str) -> list[Entry]:
-        return [entry for entry in self._swarmix.cache.values() if entry.item.address == address]
+    # Choosing
 
-    def reachable(self, entry: Entry) -> bool:
-        return entry.dialable and entry.item.heartbeat not in self._silent
-
-    def choose(self, cycle: int) -> Partner | None:
+    def choose(self, cache: Swarmix | None) -> Partner | None:
         if self._misses >= PATIENCE and self.answered:
             return self._rng.choice(self.answered)  # so that news moves while most are away
-        return self._due(cycle) or self._gossip_partner(cycle) or self._last_resort()
+        entries = list(cache.cache.values()) if cache else []
+        return self._old_tie() or self._gossip_partner(entries) or self._last_resort()
 
-    def _due(self, cycle: int) -> Partner | None:
-        """Old ties, kept up for ever. Never straight after a failure, or they could take all."""
+    def stranger(self, entries: Iterable[Entry]) -> Partner | None:
+        """A stranger's cache holds the most news, and the most useful stranger's the best."""
+        for entry in entries:
+            unmet = entry.record.author not in self.met
+            if unmet and max(entry.scores) > 0 and self._willing(entry):
+                return Partner.of(entry)
+        return None
+
+    def _old_tie(self) -> Partner | None:
+        """A buddy or a lost neighbour. Never straight after a failure, or they could take all."""
         if self._misses and self.answered:
             return None
         for address, due in self.buddies.items():
-            if due <= cycle:
+            if due <= self.cycle:
                 del self.buddies[address]  # to the back of the queue
-                self.buddies[address] = cycle + BUDDY_RETRY
+                self.buddies[address] = self.cycle + BUDDY_RETRY
                 return Partner(address, True)
-        if self.lost and cycle % BUDDY_RETRY == 0:
+        if self.lost and self.cycle % BUDDY_RETRY == 0:
             self.lost.rotate()
             return self.lost[0]
         return None
 
-    def _gossip_partner(self, cycle: int) -> Partner | None:
-        if cycle > SETTLING and self._rng.random() < EXPLORE and (contact := self._contact(cycle)):
-            return contact
-        cache = self._swarmix.cache.values()
-        # A stranger's cache holds the most news, and the most similar stranger's the best.
-        for entry in cache:
-            if entry.met is None and entry.similarity > 0 and self._willing(entry, cycle):
-                return Partner.of(entry)
-        rested = [entry for entry in cache if entry.met is None or cycle - entry.met > LATELY]
-        alike = [entry for entry in rested if entry.similarity > 0]
+    def _gossip_partner(self, entries: list[Entry]) -> Partner | None:
+        exploring = self.cycle > SETTLING and self._rng.random() < EXPLORE
+        if partner := (self._contact() if exploring else None) or self.stranger(entries):
+            return partner
+        since, met = self.cycle - LATELY, self.met
+        rested = [entry for entry in entries if met.get(entry.record.author, since - 1) < since]
+        alike = [entry for entry in rested if entry.scores[0] > 0 or entry.scores[-1] > 0]
         # An entry with nothing in common is no better than a contact, and many hold the same ones.
-        return self._any(alike, cycle) or self._contact(cycle) or self._any(rested, cycle)
+        return self._any(alike) or self._contact() or self._any(rested)
 
-    def _any(self, entries: list[Entry], cycle: int) -> Partner | None:
+    def _any(self, entries: list[Entry]) -> Partner | None:
         while entries:
             entry = entries.pop(self._rng.randrange(len(entries)))
-            if self._willing(entry, cycle):
+            if self._willing(entry):
                 return Partner.of(entry)
         return None
 
-    def _willing(self, entry: Entry, cycle: int) -> bool:
-        if not (entry.dialable and self._awake(entry.item.heartbeat, cycle)):
+    def _willing(self, entry: Entry) -> bool:
+        if not (entry.dialable and self._awake(entry.record.head)):
             return False
-        if entry.load > FAIR_LOAD and self._rng.random() > (FAIR_LOAD / entry.load) ** 2:
-            entry.met = cycle  # a skip counts as a visit, or it would only be put off
-            entry.load -= entry.load // 8  # the figure is hearsay, and may be stale or a lie
+        member = entry.record.author
+        load = self.loads.get(member)
+        if load and self._rng.random() > (FAIR_LOAD / load) ** 2:
+            self.met[member] = self.cycle  # a skip counts as a visit, or it would only be put off
+            self._note_load(member, load - load // 8)  # the figure may be stale, or a lie
             return False
         return True
 
-    def _awake(self, key: str | bytes, cycle: int) -> bool:
+    def _awake(self, key: str | bytes) -> bool:
         silence = self._silent.get(key)
-        return silence is None or silence.until <= cycle
+        return silence is None or silence.until <= self.cycle
 
-    def _contact(self, cycle: int) -> Partner | None:
-        awake = [seen for seen in self._newscast.cache.values() if self._awake(seen.address, cycle)]
+    def _contact(self) -> Partner | None:
+        awake = [seen for seen in self._newscast.cache.values() if self._awake(seen.address)]
         if not awake:
             return None
         chosen = self._rng.choice(awake)
@@ -146,53 +201,68 @@ class Partners:
         """With nobody better, backing off saves nothing."""
         known = list(self.answered) or [
             *(Partner(address, True) for address in self.buddies),
-            *(Partner.of(entry) for entry in self._swarmix.cache.values() if entry.dialable),
+            *(Partner.of(entry) for entry in self._caches.entries() if entry.dialable),
             *self.lost,
         ]
         return self._rng.choice(known) if known else None
 
-    def succeeded(self, partner: Partner, cycle: int, *, expected: bool) -> None:
-        """The address answered; `expected` is false if a stranger lives there now."""
+    # How it went
+
+    def succeeded(self, partner: Partner, member: bytes) -> None:
+        address = partner.address
         self._misses = 0
-        self._silent.pop(partner.address, None)
-        if partner.entry and expected:
-            self._silent.pop(partner.entry.item.heartbeat, None)
-        elif partner.entry:
-            self._back_off(partner.entry.item.heartbeat, cycle)
-        if partner.address in self.buddies:
-            self.buddies[partner.address] = cycle + BUDDY_CHECK
+        self._silent.pop(address, None)
+        self.residents.pop(address, None)
+        self.residents[address] = member
+        _trim(self.residents, _MAX_NOTES)
+        if partner.entry and partner.entry.record.author != member:  # somebody else lives there now
+            self._back_off(partner.entry.record.head)
+        elif self._silent:
+            for entry in self._caches.of(member):
+                self._silent.pop(entry.record.head, None)
+        if address in self.buddies:
+            self.buddies[address] = self.cycle + BUDDY_CHECK
         _remove(self.lost, partner)
         _remove(self.answered, partner)
         self.answered.append(partner._replace(entry=None))
 
-    def failed(self, partner: Partner, cycle: int) -> None:
+    def failed(self, partner: Partner) -> None:
         self._misses += 1
-        failures = self._back_off(partner.address, cycle)
-        for entry in self.at(partner.address):
-            self._back_off(entry.item.heartbeat, cycle)
+        failures = self._back_off(partner.address)
+        entries = list(self._caches.entries())
+        for entry in entries:
+            if entry.record.address == partner.address:
+                self._back_off(entry.record.head)
+        _trim(self._silent, 4 * len(entries) + _MAX_NOTES)
         self._newscast.forget(partner.address)
         _remove(self.answered, partner)
         if partner.address in self.buddies:
-            needed = self._newscast.thin or not self.answered  # or else we are in already
+            needed = self._newscast.thin or not self.answered  # otherwise we are in already
             wait = min(2 ** (failures - 1), BUDDY_RETRY) if needed else BUDDY_RETRY
-            self.buddies[partner.address] = cycle + wait
+            self.buddies[partner.address] = self.cycle + wait
 
-    def _back_off(self, key: str | bytes, cycle: int) -> int:
+    def _back_off(self, key: str | bytes) -> int:
         failures = min(self._silent.pop(key, Silence(0, 0)).failures + 1, 16)
-        self._silent[key] = Silence(failures, cycle + min(4**failures, MAX_BACKOFF))
-        if len(self._silent) > 4 * self._swarmix.size + 64:
-            del self._silent[next(iter(self._silent))]
+        self._silent[key] = Silence(failures, self.cycle + min(4**failures, MAX_BACKOFF))
         return failures
 
 
 class RandomPartners(Partners):
     """The paper's choice: any cache entry, whether or not it has answered before."""
 
-    def _gossip_partner(self, cycle: int) -> Partner | None:
-        dialable = [entry for entry in self._swarmix.cache.values() if entry.dialable]
-        return Partner.of(self._rng.choice(dialable)) if dialable else self._contact(cycle)
+    def stranger(self, entries: Iterable[Entry]) -> Partner | None:
+        return None
+
+    def _gossip_partner(self, entries: list[Entry]) -> Partner | None:
+        dialable = [entry for entry in entries if entry.dialable]
+        return Partner.of(self._rng.choice(dialable)) if dialable else self._contact()
 
 
 def _remove(partners: deque[Partner], partner: Partner) -> None:
     for known in [known for known in partners if known.address == partner.address]:
         partners.remove(known)
+
+
+def _trim(table: dict[Any, Any], most: int) -> None:
+    while len(table) > most:
+        del table[next(iter(table))]

@@ -1,211 +1,280 @@
-"""Swarmix keeps the most similar entries: the cache that recommendations come from."""
+"""Swarmix keeps the most useful entries of one topic: the cache that recommendations come from.
 
-import math
+An author's newest known record is in one of four places:
+
+    cache     it has a slot
+    retired   it is a withdrawal, or an edit with no slot: kept to correct those with an older one
+    guests    it has no slot, but its author is a partner, for whom we choose entries
+    dormant   it has expired, by a clock that may yet be corrected
+"""
+
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from operator import attrgetter
 
-from peer.errors import RefusedError
-from peer.gossip.address import LOCAL
+from peer import limits
+from peer.gossip import utility, wire
+from peer.gossip.ages import Ages
 from peer.gossip.digest import Index
-from peer.gossip.entry import Entry, Item
+from peer.gossip.entry import Entry
+from peer.gossip.events import Changed, Event, MustStore
 from peer.gossip.gep3 import Gep3
 from peer.gossip.settings import Settings
-from peer.gossip.wire import Parcel
-from peer.profile import Profile, Stack
-from peer.recommend.similarity import Similarity
+from peer.profile import EMPTY, Profile, Stack
+from peer.recommend.timeliness import reference_day
 
-MAX_CHECKS = 128  # signatures for one message; what is left over is offered again
 MAX_WITHDRAWALS = 500
 MAX_EVICTED = 256
+MAX_GUESTS = 256
+MAX_GUEST_BYTES = 16 * limits.MIB
 RUMOR_TELLINGS = 5
 MAX_RUMORS = 16
-
-ReadItem = Callable[[bytes, bytes | None], Item]
 
 
 class Swarmix(Gep3[bytes, Entry]):
     def __init__(
-        self, own: Entry, settings: Settings, similarity: Similarity, read: ReadItem = Item
+        self, settings: Settings, scorer: utility.Scorer, ages: Ages, events: list[Event]
     ) -> None:
-        super().__init__(settings.cache, attrgetter("item.id"), attrgetter("similarity"))
-        self.similarity = similarity
-        self.own = own  # the owner's shared ratings are all that utility may depend on
-        # Newest versions that have no slot. They keep older ones out, and correct their holders.
+        super().__init__(settings.cache, attrgetter("record.author"), attrgetter("similarity"))
+        self.scorer = scorer
+        self.profile = EMPTY  # the owner's shared ratings, which are all that utility may depend on
+        self.day: int | None = None  # what timeliness counts from, if it counts
+        self.bars: tuple[float, ...] = ()
         self.retired: dict[bytes, Entry] = {}
-        self.rumors: dict[bytes, int] = {}  # fresh withdrawals, and how often still to tell them
+        self.guests: dict[bytes, Entry] = {}  # the latest visitor last
+        self.dormant: dict[bytes, Entry] = {}
         self.revision = 0  # rises whenever the cache or `retired` changes
-        # The similarity that an entry must beat to get in, or None while any would.
-        self.bar: float | None = None
-        self._read = read
-        self._quota = self.quota(settings)
-        self._evicted: dict[bytes, int] = {}  # the timestamps of the last entries to lose a slot
+        self._settings = settings
+        self._ages = ages
+        self._events = events
+        self._rumors: dict[bytes, int] = {}  # fresh withdrawals, and how often still to tell them
+        self._evicted: dict[bytes, int] = {}  # the versions of the last entries to lose a slot
         self._index: Index | None = None
 
-    def quota(self, settings: Settings) -> int:
+    @property
+    def quota(self) -> int:
         """How many entries may have come from, or through, one host."""
-        return max(3, settings.neighbors // 4)
+        return max(3, self._settings.neighbors // 4)
 
     @property
     def index(self) -> Index:
-        index = self._index
-        if index is None or index.revision != self.revision or index.entries[0] is not self.own:
-            cached = [self.own, *self.cache.values()]
-            index = self._index = Index(cached, list(self.retired.values()), self.revision)
-        return index
+        if self._index is None:
+            self._index = Index(list(self.cache.values()), list(self.retired.values()))
+        return self._index
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.cache or self.retired or self.dormant)
+
+    def known(self, author: bytes) -> Entry | None:
+        return self.cache.get(author) or self.retired.get(author) or self.guests.get(author)
+
+    def by_short_id(self) -> dict[bytes, Entry]:
+        known = chain(self.guests.items(), self.retired.items(), self.cache.items())
+        return {author[: wire.SHORT_ID]: entry for author, entry in known}
+
+    # The paper's merge, select and adapt
 
     def supersedes(self, new: Entry, old: Entry) -> bool:
-        return new.item.timestamp > old.item.timestamp
+        return new.record.version > old.record.version
 
     def merge(self, pulled: Iterable[Entry]) -> dict[bytes, Entry]:
-        """Retired entries compete too, since nobody can bring their version as news."""
-        return super().merge([*(e for e in self.retired.values() if e.item.rated), *pulled])
+        """Retired edits compete too, since no partner would offer a version that we know."""
+        edits = [entry for entry in self.retired.values() if not entry.record.withdrawn]
+        return super().merge([*edits, *pulled])
 
-    def rank(self, merged: Iterable[Entry]) -> list[Entry]:
-        """By similarity, but what exceeds one host's share comes last, and empty profiles never."""
-        shares: dict[int, int] = {}
-        spent: set[int] = set()
-        within, beyond = [], []
-        for entry in super().rank([entry for entry in merged if entry.item.rated]):
-            route = entry.route
-            entry.surplus = not spent.isdisjoint(route)
-            if entry.surplus:
-                beyond.append(entry)
-                continue
-            within.append(entry)
-            for host in route:
-                shares[host] = share = shares.get(host, 0) + 1
-                if share == self._quota and host != LOCAL:
-                    spent.add(host)
-        return within + beyond
-
-    def known(self, owner: bytes) -> Entry | None:
-        return self.cache.get(owner) or self.retired.get(owner)
-
-    def score(self, profile: Profile, entries: Sequence[Entry]) -> list[float]:
-        if not entries:
-            return []
-        stack = Stack([entry.item.profile for entry in entries])
-        scores: list[float] = self.similarity(profile, stack).tolist()
-        return scores
-
-    def unpack(self, parcels: Iterable[Parcel], host: int, now: float) -> list[Entry]:
-        """Each owner's newest version among the parcels, unchecked."""
-        newest: dict[bytes, Entry] = {}
-        for heartbeat, encoded, age, route, load in parcels:
-            item = self._read(heartbeat, encoded)
-            twin = newest.get(item.id)
-            if not twin or (item.timestamp, item.whole) > (twin.item.timestamp, twin.item.whole):
-                newest[item.id] = Entry(item, now - age, 0.0, self.extend(route, host), load)
-        for entry in newest.values():
-            held = None if entry.item.whole else self.known(entry.item.id)
-            if held and held.item.profile_hash == entry.item.profile_hash:  # a lone heartbeat
-                entry.item = self._read(entry.item.heartbeat, held.item.encoded)
-                entry.item.profile = held.item.profile
-        return list(newest.values())
-
-    def extend(self, route: Iterable[int], host: int) -> tuple[int, ...]:
-        """The route with its sender. Nobody elsewhere can claim this machine for it."""
-        before = [hop for hop in dict.fromkeys(route) if hop not in (LOCAL, host)]
-        return (*before, host) if before or host != LOCAL else ()
-
-    def is_news(self, entry: Entry) -> bool:
-        owner, timestamp = entry.item.id, entry.item.timestamp
-        held = self.known(owner)
-        return timestamp > held.item.timestamp if held else timestamp >= self._evicted.get(owner, 0)
-
-    def pull(self, entries: Iterable[Entry], now: float) -> None:
-        self.admit(self.vet(entries, now))
-
-    def vet(self, entries: Iterable[Entry], now: float) -> list[Entry]:
-        """The entries worth admitting, with their signatures checked. Nothing changes yet."""
-        news = [e for e in entries if e.item.whole and self.is_news(e) and not e.expired(now)]
-        if not news:
-            return news
-        self._rescore(news)
-        bar = -math.inf if self.bar is None else self.bar
-        updates = [e for e in news if e.item.withdrawn or self.known(e.item.id)]
-        if any(
-            e.item.id in self.cache and (e.similarity < bar or not e.item.rated) for e in updates
-        ):
-            bar = -math.inf  # that slot is open again
-        others = [e for e in news if e.similarity > bar and e.item.rated and e not in updates]
-        news = [*updates, *sorted(others, key=self.utility, reverse=True)][:MAX_CHECKS]
-        if not all(entry.item.genuine for entry in news):
-            raise RefusedError("forged")
-        return news
-
-    def admit(self, news: Sequence[Entry]) -> None:
-        for entry in news:
-            self._succeed(entry, self.known(entry.item.id))
-        if news:
-            self.absorb(news)
+    def select(self, merged: dict[bytes, Entry]) -> dict[bytes, Entry]:
+        live = [entry for entry in merged.values() if not entry.record.withdrawn]
+        within, beyond = utility.within_quota(self.rank(live), self.quota)
+        chosen, self.bars = utility.select(within, self.size, self._settings.neighbors)
+        spare = beyond[: self.size - len(chosen)]
+        for entries, over_quota in ((chosen, False), (spare, True)):
+            for entry in entries:
+                entry.over_quota = over_quota
+        return {entry.record.author: entry for entry in chosen + spare}
 
     def adapt(self, merged: dict[bytes, Entry], selected: dict[bytes, Entry]) -> None:
         super().adapt(merged, selected)
-        for owner in self.retired.keys() & selected.keys():
-            del self.retired[owner]
-        for owner in sorted(merged.keys() - selected.keys()):
-            entry = merged[owner]
-            if entry.changed or entry.item.withdrawn:
-                self.retired[owner] = entry
-            self._evicted.pop(owner, None)
-            self._evicted[owner] = entry.item.timestamp
-            if len(self._evicted) > MAX_EVICTED:
-                del self._evicted[next(iter(self._evicted))]
+        for place in (self.retired, self.guests):
+            for author in place.keys() & selected.keys():
+                del place[author]
+        for author in sorted(merged.keys() - selected.keys()):
+            entry = merged[author]
+            if entry.replaced or entry.record.withdrawn:
+                self.retired[author] = entry
+                self.guests.pop(author, None)
+            self._note_eviction(entry)
         self._trim_retired()
-        last = next(reversed(selected.values())) if len(selected) == self.size else None
-        self.bar = last.similarity if last and not last.surplus else None
         self.revision += 1
+        self._index = None
+        self._events.append(Changed())
 
-    def _succeed(self, entry: Entry, old: Entry | None) -> None:
-        owner = entry.item.id
-        self.retired.pop(owner, None)
-        self.rumors.pop(owner, None)
-        if old is not None:
-            entry.met, entry.holds_us = old.met, old.holds_us
-            entry.changed = old.changed or old.item.profile_hash != entry.item.profile_hash
-            # Or whoever brought the update could push a neighbour out, by its age or its route.
+    # Taking what a partner brings
+
+    def is_news(self, entry: Entry) -> bool:
+        author, version = entry.record.author, entry.record.version
+        held = self.known(author)
+        return version > held.record.version if held else version >= self._evicted.get(author, 0)
+
+    def worth_checking(self, news: list[Entry], sender: bytes) -> list[Entry]:
+        """Of unchecked news, what would be kept, most urgent first. The cache stays as it is."""
+        self._score(news)
+        updates = [
+            entry
+            for entry in news
+            if entry.record.withdrawn
+            or entry.record.author == sender
+            or self.known(entry.record.author)
+        ]
+        slot_opens = any(
+            entry.record.author in self.cache and (entry.record.withdrawn or not self._beats(entry))
+            for entry in updates
+        )
+        others = [e for e in news if e not in updates and (slot_opens or self._beats(e))]
+        return updates + self.rank(others)
+
+    def admit(self, news: Sequence[Entry], sender: bytes) -> None:
+        """Take checked news. The sender's own record stays as a guest's if it gets no slot."""
+        for entry in news:
+            self._succeed(entry)
+        guest = self.guests.pop(sender, None)
+        guest = next((entry for entry in news if entry.record.author == sender), guest)
+        competing = [entry for entry in news if entry is not guest]
+        if guest and (guest.record.withdrawn or guest.replaced or self._competes(guest)):
+            competing.append(guest)
+        if competing:
+            self.absorb(competing)
+            if self._reference_day() != self.day:
+                self.tune(self.profile)
+        if guest and not self.known(sender):
+            self._host(guest)
+
+    def meet(self, author: bytes, route: tuple[int, ...]) -> None:
+        """The author spoke to us itself, so only its own host answers for its entry."""
+        if entry := self.cache.get(author):
+            entry.route = route
+
+    def _beats(self, entry: Entry) -> bool:
+        return not self.bars or any(map(float.__gt__, entry.scores, self.bars))
+
+    def _competes(self, entry: Entry) -> bool:
+        return entry.record.author in self.cache or self._beats(entry)
+
+    def _succeed(self, entry: Entry) -> None:
+        """Carry over what was known of the version that this one replaces."""
+        record, author = entry.record, entry.record.author
+        stored = self.cache.get(author) or self.retired.pop(author, None)
+        stored = self.dormant.pop(author, None) or stored
+        old = stored or self.guests.get(author)
+        self._rumors.pop(author, None)
+        if old:
+            entry.bases = old.bases_of(record)
+            # Otherwise whoever brings an update could push a neighbour out, by age or by route.
             entry.born = max(entry.born, old.born)
-            if old.item.rated:
-                entry.route = old.route
-        fresh = entry.item.withdrawn and not (old and old.item.withdrawn)
-        if fresh and len(self.rumors) < MAX_RUMORS:
-            self.rumors[owner] = RUMOR_TELLINGS
+            entry.route = entry.route if old.record.withdrawn else old.route
+        if author in self.guests:
+            self.guests[author] = entry
+        retracts = stored is not None and stored.record.body_hash != record.body_hash
+        entry.replaced = retracts or (stored is not None and stored.replaced)
+        newly_withdrawn = record.withdrawn and not (old and old.record.withdrawn)
+        if retracts or newly_withdrawn:
+            self._events.append(MustStore())
+        if newly_withdrawn and len(self._rumors) < MAX_RUMORS:
+            self._rumors[author] = RUMOR_TELLINGS
+
+    def rumors(self, most: int) -> list[Entry]:
+        """Withdrawals to tell a partner who may hold nothing of them, so they cannot come back."""
+        told = []
+        for author in list(self._rumors)[:most]:
+            left = self._rumors.pop(author) - 1
+            if entry := self.retired.get(author):
+                told.append(entry)
+                if left:
+                    self._rumors[author] = left
+        return told
+
+    # Staying bounded
+
+    def _host(self, guest: Entry) -> None:
+        self.guests[guest.record.author] = guest
+        size = sum([len(entry.record.body or b"") for entry in self.guests.values()])
+        while len(self.guests) > MAX_GUESTS or size > MAX_GUEST_BYTES:
+            size -= len(self.guests.pop(next(iter(self.guests))).record.body or b"")
+
+    def _note_eviction(self, entry: Entry) -> None:
+        self._evicted.pop(entry.record.author, None)
+        self._evicted[entry.record.author] = entry.record.version
+        if len(self._evicted) > MAX_EVICTED:
+            del self._evicted[next(iter(self._evicted))]
 
     def _trim_retired(self) -> None:
         """The oldest of each kind go, so strangers' withdrawals cannot push out neighbours'."""
         if len(self.retired) <= self.size:
             return
         kept: Counter[tuple[bool, bool]] = Counter()
-        for owner, entry in reversed(list(self.retired.items())):
-            kind = entry.item.withdrawn, entry.changed
+        for author, entry in reversed(list(self.retired.items())):
+            kind = entry.record.withdrawn, entry.replaced
             kept[kind] += 1
-            if kept[kind] > (MAX_WITHDRAWALS if entry.item.withdrawn else self.size):
-                del self.retired[owner]
+            if kept[kind] > (MAX_WITHDRAWALS if entry.record.withdrawn else self.size):
+                del self.retired[author]
 
-    def _rescore(self, entries: Sequence[Entry]) -> None:
-        for entry, score in zip(entries, self.score(self.own.item.profile, entries), strict=True):
-            entry.similarity = score
+    # Changes that no partner brings
 
-    def retune(self) -> None:
-        """Rank again, for an owner whose profile has changed."""
-        self._rescore([*self.cache.values(), *self.retired.values()])
+    def tune(self, profile: Profile) -> None:
+        """Rank again, for this profile of the owner's."""
+        self.profile = profile
+        self.day = self._reference_day()
+        self._score([*self.cache.values(), *self.retired.values(), *self.guests.values()])
         self.absorb(())
 
-    def restore(self, own: Entry, cache: Iterable[Entry], retired: Iterable[Entry]) -> None:
-        """Take back what was stored. Its signatures were checked when it first came."""
-        self.cache = {entry.item.id: entry for entry in cache}
-        self.retired = {entry.item.id: entry for entry in retired}
-        self.own = own
-        self.retune()
+    def _reference_day(self) -> int | None:
+        if not self.profile.order.any():
+            return None
+        return reference_day(self.index.stack, self._ages.today)
 
-    def expire(self, now: float) -> list[Entry]:
-        """Drop, and return, the entries whose owners have been silent for too long."""
-        gone = [e for held in (self.cache, self.retired) for e in held.values() if e.expired(now)]
-        for entry in gone:
-            self.cache.pop(entry.item.id, None)
-            self.retired.pop(entry.item.id, None)
-        if gone:
+    def _score(self, entries: Sequence[Entry]) -> None:
+        if entries:
+            stack = Stack([entry.record.profile for entry in entries])
+            columns = [scores.tolist() for scores in self.scorer(self.profile, stack, self.day)]
+            for entry, scores in zip(entries, zip(*columns, strict=True), strict=True):
+                entry.scores = scores
+
+    def restore(self, cache: list[Entry], retired: list[Entry], dormant: list[Entry]) -> None:
+        """Take back what was stored. Its signatures were checked when it first came."""
+        self.cache, self.retired, self.dormant = (
+            {entry.record.author: entry for entry in place} for place in (cache, retired, dormant)
+        )
+        self._index = None
+        self.tune(self.profile)
+
+    def forget(self, authors: Iterable[bytes]) -> None:
+        places = self.cache, self.retired, self.guests, self.dormant
+        if [place.pop(author) for author in authors for place in places if author in place]:
             self.absorb(())
-        return gone
+            self._events.append(MustStore())
+
+    def sweep(self, shift: float) -> list[Entry]:
+        """Put expired entries to sleep and return them, and wake those that no longer are.
+
+        `shift` moves the dates that lie in the future.
+        """
+        now, trusted = self._ages.now, self._ages.trusted
+        places = self.cache, self.retired, self.guests
+        held = [entry for place in places for entry in place.values()]
+        for entry in held:
+            if entry.born > now:
+                entry.born += shift
+        woken = [entry for entry in self.dormant.values() if not entry.expired(now)]
+        expired = [e for e in held if e.expired(now) and (trusted or not e.record.withdrawn)]
+        if not (woken or expired or shift or (trusted and self.dormant)):
+            return []
+        for entry in expired:
+            for place in places:
+                place.pop(entry.record.author, None)
+            self._note_eviction(entry)
+        asleep = [entry for entry in (*expired, *self.dormant.values()) if entry.expired(now)]
+        self.dormant = {} if trusted else {e.record.author: e for e in asleep[-2 * self.size :]}
+        self._score(woken)
+        self.absorb(woken)
+        return expired

@@ -1,105 +1,131 @@
-"""The messages that peers exchange, as msgpack arrays. docs/wire.md is their specification."""
+"""The messages that peers exchange. docs/wire.md is their specification."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Annotated, Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Annotated
 
-import msgpack
-import msgspec
 from msgspec import Meta
 
 from peer import limits
-from peer.errors import RefusedError
+from peer.codec import Count, Key, Shape, Stamp
+from peer.items.domains import Domain
 
-T = TypeVar("T")
-
-SENDER_BYTES = 8
+VERSION = 2
+SHORT_ID = 8  # bytes of an id that name an author in a notice
+TINY_ID = 3  # the same in hearsay, where a mistake costs little
+TAG_BYTES = 3
 PIECE_BYTES = 256 * 1024
-MAX_PARCELS = limits.MAX_CACHE + 64
+MAX_PARCELS = limits.MAX_CACHE + 64  # in a whole message
+MAX_SECTIONS = 64
 MAX_CONTACTS = 20
 MAX_ROUTE = 8
-MAX_BUSY = 16
-BUSY_BYTES = 2
+MAX_HEARSAY = 16
+MAX_PARTS = 1024
 
-Count = Annotated[int, Meta(ge=0, lt=2**32)]
-Stamp = Annotated[int, Meta(ge=0, lt=2**62)]
 Load = Annotated[int, Meta(ge=0, le=127)]
-AddressText = Annotated[str, Meta(max_length=260, pattern=r"^[\w.:\[\]-]*\Z")]
+AddressText = Annotated[str, Meta(max_length=260, pattern=r"^[\w.:/~\[\]-]*\Z")]
+Topic = Annotated[str, Meta(max_length=64)]
+Body = Annotated[bytes, Meta(max_length=limits.MAX_PROFILE_BYTES)]
+Bar = Annotated[float, Meta(ge=-1e300, le=1e300)]
+TinyId = Annotated[bytes, Meta(max_length=TINY_ID)]
 
 
-class Parcel(NamedTuple):
-    """A cache entry in transit. Only the heartbeat and the profile are the owner's word."""
+class Delta(Shape):
+    """A body made from an earlier one. Each part is new bytes, or (start, length) in the base."""
 
-    heartbeat: Annotated[bytes, Meta(max_length=512)]
-    profile: Annotated[bytes, Meta(max_length=limits.MAX_PROFILE_BYTES)] | None
-    age: Count
-    # The hosts that it came through before the sender's, the owner's first.
-    route: Annotated[tuple[Count, ...], Meta(max_length=MAX_ROUTE)]
-    load: Load
+    base: Stamp  # the earlier body's `edited`
+    parts: Annotated[list[bytes | tuple[Count, Count]], Meta(max_length=MAX_PARTS)]
 
 
-class Want(NamedTuple):
-    """What the sender holds, and the similarity that an entry must beat to get in."""
+class Parcel(Shape):
+    """A record in transit. With neither body nor delta, the receiver has the body already."""
 
-    salt: Count
-    digest: Annotated[bytes, Meta(max_length=4 * (limits.MAX_CACHE + 1))]
-    bar: Annotated[float, Meta(ge=-1e300, le=1e300)] | None
-    measure: Annotated[int, Meta(ge=0, lt=2**16)]
+    head: Annotated[bytes, Meta(max_length=4096)]
+    body: Body | None = None
+    age: Count = 0
+    # The hosts that it came through before the sender's, the author's first.
+    route: Annotated[tuple[Count, ...], Meta(max_length=MAX_ROUTE)] = ()
+    load: Load = 0
+    delta: Delta | None = None
 
 
-EVERYTHING = Want(0, b"", None, 0)
+class Notice(Shape):
+    """Which version of a record the sender has. It is unsigned, and tells nothing of the body."""
+
+    author: Annotated[bytes, Meta(max_length=SHORT_ID)]
+    version: Stamp = 0
+    unchanged: Stamp = 0  # as in a head
+    running: Stamp = 0
+
+    @property
+    def edited(self) -> int:
+        return self.version - self.unchanged
+
+    @property
+    def run(self) -> int:
+        return self.version - self.running
 
 
-class Contact(NamedTuple):
+class Want(Shape):
+    """What the sender's cache holds, and what an entry must score to get in."""
+
+    digest: Annotated[bytes, Meta(max_length=TAG_BYTES * limits.MAX_CACHE)] | None = b""
+    bars: Annotated[tuple[Bar, ...], Meta(max_length=8)] = ()  # none while any entry would do
+    measure: Annotated[int, Meta(ge=0, lt=2**16)] = 0
+    day: Annotated[int, Meta(ge=0, lt=2**16)] | None = None  # asks for timely entries too
+
+
+EVERYTHING = Want(None)
+
+
+class Section(Shape):
+    """All that a message says about one topic."""
+
+    topic: Topic
+    mine: Stamp = 0  # the version of the sender's own record, if it has one
+    yours: Notice | None = None  # what it has of the addressee's
+    want: Want | None = None
+    parcels: Annotated[Sequence[Parcel], Meta(max_length=MAX_PARCELS)] = ()
+    notices: Annotated[Sequence[Notice], Meta(max_length=MAX_PARCELS)] = ()
+
+
+class Contact(Shape):
     address: AddressText
     age: Count
 
 
-class Busy(NamedTuple):
-    """The load of an overloaded peer that both sides hold."""
+class Busy(Shape):
+    """The load of an overloaded member whom both sides hold."""
 
-    owner: Annotated[bytes, Meta(max_length=BUSY_BYTES)]  # the start of its id
+    member: TinyId
     load: Load
 
 
-class Holding(NamedTuple):
+class Holding(Shape):
     """The edition that the sender has whole, and how far it is with a newer one."""
 
-    number: Stamp
-    fetching: Stamp
-    pieces: Count
+    domain: Domain
+    version: Stamp = 0
+    fetching: Stamp = 0
+    pieces: Count = 0
 
 
-class Piece(NamedTuple):
-    manifest: Annotated[bytes, Meta(max_length=8192)]
+class Piece(Shape):
+    edition: Parcel  # the record that lists the pieces' hashes
     place: Count
     data: Annotated[bytes, Meta(max_length=PIECE_BYTES)]
 
 
-class Message(NamedTuple):
-    sender: Annotated[bytes, Meta(min_length=SENDER_BYTES, max_length=SENDER_BYTES)]
+class Message(Shape):
+    sender: Key
+    to: TinyId = b""  # whom the sender takes the receiver for, if it knows
+    step: Annotated[int, Meta(ge=0, le=127)] = 0  # the round trip of the exchange, from 0
+    salt: Count = 0
     load: Load = 0
-    want: Want | None = None
-    # In an answer, None means: I cannot choose for you until I have your profile.
-    parcels: Annotated[Sequence[Parcel], Meta(max_length=MAX_PARCELS)] | None = ()
+    sections: Annotated[Sequence[Section], Meta(max_length=MAX_SECTIONS)] = ()
+    broad: bool = False  # the sender names all its topics, and welcomes others
+    holdings: Annotated[Sequence[Holding], Meta(max_length=MAX_SECTIONS)] | None = None
     contacts: Annotated[Sequence[Contact], Meta(max_length=MAX_CONTACTS)] = ()
-    holding: Holding | None = None
+    busy: Annotated[Sequence[Busy], Meta(max_length=MAX_HEARSAY)] = ()
     piece: Piece | None = None
-    busy: Annotated[Sequence[Busy], Meta(max_length=MAX_BUSY)] = ()
-
-
-def encode(value: object) -> bytes:
-    packed: bytes = msgpack.packb(value)
-    return packed
-
-
-_decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
-
-
-def decode(data: bytes | memoryview, kind: type[T]) -> T:
-    """Decoding straight into types stops at the first surprise, before it can cost memory."""
-    try:
-        value: T = _decoder(kind).decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise RefusedError("malformed") from error
-    return value
+    unsaved: bool = False  # the sender could not store what it heard, so it confirms nothing
+    survey: bool = False  # the sender is a program that only reads, and not a peer

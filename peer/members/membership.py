@@ -7,7 +7,8 @@ from typing import NamedTuple
 from peer.errors import InputError
 from peer.gossip.address import Address, may_dial
 from peer.members.identity import Identity
-from peer.members.swarm import SCHEME, Invite, Swarm
+from peer.members.invite import SCHEME, Invite
+from peer.members.swarm import Swarm
 
 MAX_BUDDIES = 32
 

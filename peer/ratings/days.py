@@ -22,6 +22,11 @@ def number(day: str | None) -> int:
     return max(date.fromisoformat(day).toordinal() - _EPOCH, 0) if day else 0
 
 
+def named(number: int) -> str | None:
+    """The reverse of `number`."""
+    return date.fromordinal(_EPOCH + number).isoformat() if number else None
+
+
 def checked(day: str, today: str) -> str:
     """A day that the owner gave. One that is yet to come counts as today."""
     try:

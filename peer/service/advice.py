@@ -39,10 +39,9 @@ class Advice:
     ) -> None:
         self.owner = owner
         self.communities = communities
-        self.entries = {entry.item.id.hex(): entry for entry in cache}
-        self.answers: dict[str, bytes] = {}  # encoded, by query
-        self._held = [(entry.surplus, entry.similarity) for entry in cache]
-        self._profiles = [entry.item.profile for entry in cache]
+        self.entries = {entry.record.author.hex(): entry for entry in cache}
+        self._held = [(entry.over_quota, entry.similarity) for entry in cache]
+        self._profiles = [entry.record.profile for entry in cache]
         self._settings = settings
         self._similarity = similarity
 

@@ -1,7 +1,7 @@
 """Puts a peer together and takes it apart. `serve` is also how another program embeds one."""
 
 import asyncio
-import time
+import secrets
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
@@ -20,7 +20,8 @@ from peer.recommend.similarity import resolve
 from peer.service.api import Api
 from peer.service.gossiper import Gossiper
 from peer.service.options import API, INTERVAL, LISTEN, Options
-from peer.service.peer import Peer, first_facts, has_met, move_out
+from peer.service.peer import Peer
+from peer.store import gossip
 from peer.store.home import Home, Running
 from peer.store.owner import check_readable
 from peer.store.store import Store
@@ -49,7 +50,7 @@ async def serve(
     check_readable([given], Options)
     async with AsyncExitStack() as stack:
         stack.enter_context(home.claimed())
-        store = stack.enter_context(closing(Store(home, first_facts())))
+        store = stack.enter_context(closing(Store(home, _first_facts())))
         options = given.over(store.fact("options", Options) or Options())
         resolve(options.settings.similarity)
         listen, api_at = Address.parse(options.listen or LISTEN), Address.parse(options.api or API)
@@ -63,11 +64,13 @@ async def serve(
         peer, traffic = Peer(store, options.settings, Random()), Traffic()
         stack.callback(_finish, peer)
         _advertise(peer, options, listen)
+        peer.node.name = options.name or ""
+        peer.begin()
         gossiper = Gossiper(peer, traffic, options.interval or INTERVAL)
         token = options.token or home.token()
         api = Api(peer, gossiper, traffic, str(sockets.local(api_at)), token)
         app = application(api, api_at.host, auth=options.auth)
-        listener = Listener(peer.membership.swarm.check, gossiper.answer, traffic)
+        listener = Listener(gossiper.envelopes.check, gossiper.answer, traffic)
         for runner, bound in (
             (
                 web.ServerRunner(listener, shutdown_timeout=SHUTDOWN_SECONDS),
@@ -84,25 +87,32 @@ async def serve(
         yield api
 
 
+def _first_facts() -> dict[str, object]:
+    """What a new peer starts with: a key, and a swarm of its own."""
+    secret = secrets.token_bytes(32)
+    return {"secret": secret, "membership": Membership.founded(Identity(secret))}
+
+
 def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
     """Store what this start was told. It may change swarms, if that leaves no profile behind."""
     before = store.required("membership", Membership)
     identity = Identity(store.required("secret", bytes))
     membership = joined(before, options.buddies, options.open, identity)
-    if membership.swarm.key != before.swarm.key:
-        if has_met(store):
+    if membership.swarm.id != before.swarm.id:
+        if gossip.has_met(store):
             raise InputError(
                 "This peer is known in a different swarm. Start it without --buddy and"
                 " --open and run `swarmix leave` first, or use another --dir."
             )
-        move_out(store, membership)
+        _move_out(store, membership)
+    elif membership.swarm.founder != before.swarm.founder:
+        # Marks and visits keep their titles, and are matched again to the new founder's catalog.
+        store.forget({"membership": membership}, records=False)
     facts: dict[str, object] = {
         "options": options.remembered(),
         "ports": ports,
         "membership": membership,
     }
-    if membership.swarm.founder != before.swarm.founder:
-        facts["edition"] = None  # marks and visits keep their titles, and are matched again
     if options.share:
         facts[RESUME] = False
         preferences = store.fact("preferences", Preferences) or Preferences()
@@ -111,9 +121,16 @@ def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
     store.write({name: fact for name, fact in facts.items() if not store.holds(name, fact)})
 
 
+def _move_out(store: Store, membership: Membership, **facts: object) -> None:
+    """Forget the swarm for another. The owner's ratings stay, with the titles that they had."""
+    memory = (store.fact(gossip.FACT, gossip.Memory) or gossip.Memory()).for_another_swarm()
+    facts |= {"membership": membership, gossip.FACT: memory, RESUME: False}
+    store.forget(facts, records=True)
+
+
 def _advertise(peer: Peer, options: Options, listen: Address) -> None:
     address = options.advertised or sockets.reachable(listen, peer.membership.buddies)
-    peer.node.move(str(address), time.time())
+    peer.node.move(str(address))
 
 
 async def _follow_address(peer: Peer, options: Options, listen: Address) -> None:
@@ -141,4 +158,4 @@ def _finish(peer: Peer) -> None:
         preferences = peer.owner.preferences
         if peer.store.fact(RESUME, bool):
             preferences = replace(preferences, share="all")
-        move_out(peer.store, Membership.founded(peer.node.identity), preferences=preferences)
+        _move_out(peer.store, Membership.founded(peer.node.identity), preferences=preferences)

@@ -1,16 +1,21 @@
-"""What the founder publishes: the catalog and the communities, as one compressed document."""
+"""Editions: a domain's catalog and communities, as one compressed document."""
 
 import zlib
 from typing import NamedTuple
 
-from peer import limits
+from msgspec.structs import astuple
+
+from peer import codec, limits
 from peer.errors import InputError, RefusedError
-from peer.gossip import wire
+from peer.gossip.anti_entropy import Edition, split
+from peer.gossip.node import Node
 from peer.items.catalog import Catalog
+from peer.items.domains import FILMS
 from peer.recommend.communities import Communities
+from peer.store.store import EditionRow, Store
 
 
-class _Encoded(NamedTuple):
+class _Encoded(codec.Shape):
     catalog: memoryview  # views, so that reading an edition does not hold it twice
     communities: memoryview | None
 
@@ -21,7 +26,7 @@ class Content(NamedTuple):
 
     def encode(self) -> bytes:
         communities = memoryview(self.communities.encode()) if self.communities else None
-        packed = wire.encode(_Encoded(memoryview(self.catalog.encode()), communities))
+        packed = codec.encode(_Encoded(memoryview(self.catalog.encode()), communities))
         if len(packed) > limits.MAX_EDITION_BYTES:
             raise InputError(
                 f"The catalog and communities take {len(packed) // limits.MIB} MiB, and the limit"
@@ -30,12 +35,54 @@ class Content(NamedTuple):
         return zlib.compress(packed)
 
     @classmethod
-    def decode(cls, data: bytes) -> "Content":
+    def decode(cls, data: bytes, domain: str = FILMS) -> "Content":
         try:
             packed = zlib.decompressobj().decompress(data, limits.MAX_EDITION_BYTES)
         except zlib.error as error:
             raise RefusedError("malformed") from error
-        catalog, communities = wire.decode(packed, _Encoded)
+        catalog, communities = astuple(codec.decode(packed, _Encoded))
         return cls(
-            Catalog.decode(catalog), Communities.decode(communities) if communities else None
+            Catalog.decode(catalog, domain),
+            Communities.decode(communities) if communities else None,
         )
+
+
+class Editions:
+    """The editions in use, one for each domain. The node may hold a newer, unreadable one."""
+
+    def __init__(self, node: Node, store: Store) -> None:
+        self.versions: dict[str, int] = {}
+        self.communities: dict[str, Communities] = {}
+        self._node = node
+        self._store = store
+
+    def load(self) -> dict[str, Catalog]:
+        """Give the node the stored editions, and return their catalogs."""
+        node, catalogs = self._node, {}
+        for domain, version, head, hashes, content in self._store.editions():
+            with self._store.database.explained():
+                catalogs[domain], communities = Content.decode(content, domain)
+                self.use(domain, version, communities)
+                if head:
+                    node.anti_entropy.absorb([Edition(node.read(head, hashes), split(content))])
+                elif node.may_publish(node.identity.key):  # from format 1: sign it anew
+                    node.anti_entropy.absorb([self.sign(domain, content, 0)])
+        return catalogs
+
+    def sign(self, domain: str, content: bytes, now: float) -> Edition:
+        node = self._node
+        newest = max(node.anti_entropy.version(domain), self.versions.get(domain, 0))
+        return Edition.sign(
+            node.identity, node.swarm.id, domain, max(newest + 1, int(now)), content
+        )
+
+    def write(self, edition: Edition) -> None:
+        head, hashes = edition.record.head, edition.record.body
+        row = EditionRow(edition.domain, edition.version, head, hashes, edition.content)
+        self._store.put_edition(row)
+
+    def use(self, domain: str, version: int, communities: Communities | None) -> None:
+        self.versions[domain] = version
+        self.communities.pop(domain, None)
+        if communities:
+            self.communities[domain] = communities

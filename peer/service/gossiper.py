@@ -1,13 +1,14 @@
-"""The peer's clock: a cycle every interval, each exchange in a task of its own."""
+"""The peer's gossip on the network: a cycle every interval, and an answer for each caller."""
 
 import asyncio
 import secrets
 import time
 from random import Random
 
-from peer.errors import InputError, RefusedError
-from peer.gossip.node import Exchange
-from peer.members.swarm import NONCE_BYTES, nonce_of
+from peer.errors import RefusedError
+from peer.gossip import wire
+from peer.gossip.envelope import NONCE_BYTES, Envelopes, nonce_of
+from peer.gossip.exchange import Exchange
 from peer.service.peer import Peer
 from peer.transport.dialler import Dialler, UnansweredError
 from peer.transport.traffic import Traffic
@@ -23,13 +24,14 @@ class Gossiper:
         self.interval = interval
         self.problem: str | None = None  # why the last exchange failed, if it did
         self.failures = 0  # in a row
+        self.envelopes = Envelopes(peer.node.identity, peer.membership.swarm)
         self._peer = peer
         self._traffic = traffic
-        self._dialler = Dialler(peer.membership.swarm.check, traffic)
+        self._dialler = Dialler(self.envelopes.check, traffic)
+        self._under_way: dict[str, asyncio.Task[None]] = {}
         self._nonces: dict[bytes, None] = {}
-        self._under_way: dict[str, asyncio.Task[bool]] = {}
         self._jitter = Random()
-        self._heard = -CUT_OFF_AFTER, 0  # the cycle of the last incoming exchange, and their count
+        self._last_called = -CUT_OFF_AFTER  # a cycle
 
     async def run(self, gate: asyncio.Event | None = None) -> None:
         peer, loop = self._peer, asyncio.get_running_loop()
@@ -38,15 +40,15 @@ class Gossiper:
                 await gate.wait()
             while True:
                 began = loop.time()
-                peer.stirred.clear()
+                peer.wake.clear()
                 # Jitter keeps peers that started together from staying in step. Exchanges left
                 # over from earlier cycles mean overload, which more of them would only feed.
                 pace = self._jitter.uniform(0.9, 1.1) + min(len(self._under_way), 3)
                 due = began + self.interval * pace
-                if exchange := self.cycle():
+                for exchange in self.cycle():
                     exchange.add_done_callback(self._hurry_on)
-                alarm = loop.call_at(due, peer.stirred.set)
-                await peer.stirred.wait()
+                alarm = loop.call_at(due, peer.wake.set)
+                await peer.wake.wait()
                 alarm.cancel()
                 if (rest := min(due, began + HURRIED_INTERVAL) - loop.time()) > 0.001:
                     await asyncio.sleep(rest)
@@ -57,35 +59,41 @@ class Gossiper:
 
     @property
     def is_cut_off(self) -> bool:
-        node = self._peer.node
-        silent = node.cycle - self._heard[0] >= CUT_OFF_AFTER and node.incoming == self._heard[1]
-        return silent and (self.failures >= CUT_OFF_AFTER or not node.partners.answered)
+        partners = self._peer.node.partners
+        uncalled = partners.cycle - self._last_called > CUT_OFF_AFTER
+        return uncalled and (self.failures >= CUT_OFF_AFTER or not partners.answered)
 
     def _hurry_on(self, _: object) -> None:
         if self._peer.node.hurried:
-            self._peer.stirred.set()
+            self._peer.wake.set()
 
-    def cycle(self) -> asyncio.Task[bool] | None:
-        """Start an exchange, if there is anyone to dial. Its result is whether they answered."""
-        node = self._peer.node
-        if node.incoming != self._heard[1]:
-            self._heard = node.cycle, node.incoming
-        exchange = node.start(time.time())
-        if exchange is None or len(self._under_way) >= MAX_UNDER_WAY:
-            return None
-        address = exchange.partner.address
-        if address not in self._under_way:
-            self._under_way[address] = asyncio.create_task(self._exchange(exchange), name=address)
-        return self._under_way[address]
+    def cycle(self) -> list[asyncio.Task[None]]:
+        """Start this cycle's exchanges. One that is under way with the same partner stands in."""
+        tasks = []
+        for exchange in self._peer.node.start(time.time()):
+            address = exchange.partner.address
+            if address not in self._under_way and len(self._under_way) < MAX_UNDER_WAY:
+                self._under_way[address] = asyncio.create_task(self._exchange(exchange))
+            if address in self._under_way:
+                tasks.append(self._under_way[address])
+        self._peer.react()
+        return tasks
 
-    async def _exchange(self, exchange: Exchange) -> bool:
+    async def spread(self, rounds: int, seconds: float) -> None:
+        """Run some cycles right now, each as soon as the last is over or has had its time."""
+        for _ in range(rounds):
+            if tasks := self.cycle():
+                await asyncio.wait(tasks, timeout=seconds / rounds)
+
+    async def _exchange(self, exchange: Exchange) -> None:
         node, traffic, address = self._peer.node, self._traffic, exchange.partner.address
         problem = None
         try:
             while request := exchange.request:
-                swarm, nonce = self._peer.membership.swarm, secrets.token_bytes(NONCE_BYTES)
-                reply, host = await self._dialler.send(exchange.partner, swarm.seal(request, nonce))
-                node.resume(exchange, swarm.open(reply, nonce), host, time.time())
+                envelope = await self._seal(request)
+                sealed, host = await self._dialler.send(exchange.partner, envelope)
+                answer = self.envelopes.open(sealed, answering=nonce_of(envelope))
+                node.resume(exchange, answer, host, time.time())
         except UnansweredError as error:
             problem = f"{address} {error}."
         except RefusedError as refusal:
@@ -93,7 +101,7 @@ class Gossiper:
             problem = f"{address} gave an answer that was refused ({refusal.reason})."
         except Exception as error:
             problem = f"The exchange with {address} failed: {error}"
-            traffic.warn("dialling", problem, bug=not isinstance(error, InputError))
+            traffic.warn("dialling", problem, bug=True)
         finally:
             del self._under_way[address]
         if problem:
@@ -102,29 +110,23 @@ class Gossiper:
                 traffic.warn(f"buddy {address}", f"Buddy {problem} Retrying.")
         self.problem, self.failures = problem, self.failures + 1 if problem else 0
         traffic.exchanges["failed" if problem else "answered"] += 1
-        self._peer.keep()
-        return not problem
+        self._peer.react()
+        await self._peer.saver.flush()
 
     async def answer(self, envelope: bytes, host: int) -> bytes:
-        peer = self._peer
-        swarm, nonce = peer.membership.swarm, nonce_of(envelope)
-        message = swarm.open(envelope)
+        node, request, nonce = self._peer.node, self.envelopes.open(envelope), nonce_of(envelope)
         if nonce in self._nonces:
             raise RefusedError("replayed")
         self._nonces[nonce] = None
         if len(self._nonces) > REMEMBERED_NONCES:
             del self._nonces[next(iter(self._nonces))]
-        reply = peer.node.answer(message, host, time.time())
-        peer.keep()
-        if peer.node.incoming == 1:
-            peer.stirred.set()  # our first caller: return the visit
-        return swarm.seal(reply, secrets.token_bytes(NONCE_BYTES), answering=nonce)
+        answer = node.answer(request, host, time.time())
+        if not request.survey:
+            self._last_called = node.partners.cycle
+        return await self._seal(answer, answering=nonce)
 
-    async def spread(self, rounds: int, seconds: float) -> int:
-        """Make some exchanges right now, and count the peers that answered in time."""
-        earlier, answered = set(self._under_way.values()), set()
-        for _ in range(rounds):
-            if task := self.cycle():  # one that was under way lacks the news, but has to end first
-                done, _ = await asyncio.wait([task], timeout=seconds / rounds)
-                answered |= {task.get_name() for task in done - earlier if task.result()}
-        return len(answered)
+    async def _seal(self, message: wire.Message, answering: bytes = b"") -> bytes:
+        """A message confirms all that its sender has heard, so that is stored first."""
+        self._peer.react()
+        message.unsaved = not await self._peer.saver.flush()
+        return self.envelopes.seal(message, secrets.token_bytes(NONCE_BYTES), answering)

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import asdict, replace
 
+from peer import limits
 from peer.errors import InputError
 from peer.gossip.address import Address, is_wildcard
 from peer.gossip.settings import Protocol, Settings
@@ -17,6 +18,7 @@ INTERVAL = 10.0
 class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The options of `swarmix run`. None means: as last time, or else the default."""
 
+    name: str | None = None
     listen: str | None = None
     api: str | None = None
     advertise: str | None = None  # "auto" forgets an earlier one
@@ -52,6 +54,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             Address.parse(address)
         if self.advertised and (is_wildcard(self.advertised.host) or not self.advertised.port):
             raise InputError("--advertise needs the host and port at which others can reach you.")
+        name = self.name or ""
+        if len(name) > limits.MAX_NAME_LENGTH or not name.isprintable():
+            raise InputError(f"--name takes up to {limits.MAX_NAME_LENGTH} printable characters.")
         if self.interval is not None and not 0.001 <= self.interval <= 86_400:
             raise InputError("--interval must lie between 0.001 and 86400 seconds.")
         if self.token is not None and not all("!" <= letter <= "~" for letter in self.token or " "):

@@ -1,54 +1,49 @@
-"""One peer's state: the owner, the node and the store, kept in step.
+"""One peer: the owner and the node, kept in step with each other and with the store.
 
-A change goes one way: worked out and stored on the writer's thread, then handed to the node.
+The owner's change is worked out and stored on the writer's thread, and only then shown to the
+node. The node's changes come back as events, which `react` acts on.
 """
 
 import asyncio
-import logging
-import secrets
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
 from random import Random
-from typing import NamedTuple, TypeVar
 
 from peer.errors import InputError, RefusedError, StorageError
-from peer.gossip.anti_entropy import Edition, split
+from peer.gossip import events
+from peer.gossip.anti_entropy import Edition
 from peer.gossip.node import encode_shared
 from peer.gossip.paper import make_node
-from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
-from peer.items.catalog import Catalog
 from peer.items.domains import FILMS
 from peer.members.identity import Identity
 from peer.members.membership import Membership
-from peer.ratings.edit import RESUME, Edit, under
+from peer.ratings.edit import Edit, under
 from peer.ratings.owner import Owner
-from peer.recommend.communities import Communities, Community
-from peer.service.advice import Advice
-from peer.service.edition import Content
+from peer.service.adviser import Adviser
+from peer.service.edition import Content, Editions
+from peer.service.problems import Problems
+from peer.service.saver import Saver
+from peer.service.writer import Writer
+from peer.store import gossip
 from peer.store.owner import prepare, read_owner, write_edit
-from peer.store.store import EntryRow, Store
-
-T = TypeVar("T")
-
-SAVE_DELAY = 15.0  # seconds: the most gossip that a kill can cost
-
-log = logging.getLogger("swarmix")
+from peer.store.store import Store
 
 
-class _Acquaintances(NamedTuple):
-    answered: list[tuple[str, bool]]
-    lost: list[tuple[str, bool]]
+class Confirmations(asyncio.Event):
+    """The members who have stored the owner's withdrawals. It is set once there is one."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.members: set[bytes] = set()
 
-def first_facts() -> dict[str, object]:
-    """What a new peer starts with: a key, and a swarm of its own."""
-    secret = secrets.token_bytes(32)
-    return {"secret": secret, "membership": Membership.founded(Identity(secret))}
+    def add(self, member: bytes) -> None:
+        self.members.add(member)
+        self.set()
+
+    def clear(self) -> None:
+        self.members.clear()
+        super().clear()
 
 
 class Peer:
@@ -56,114 +51,94 @@ class Peer:
         self.store = store
         self.membership = store.required("membership", Membership)
         identity = Identity(store.required("secret", bytes))
-        self.node = node = make_node(identity, settings, rng, self.membership.swarm.founder)
-        self.communities: Communities | None = None
+        self.node = node = make_node(identity, self.membership.swarm, settings, rng)
+        self.problems = Problems()
+        self.wake = asyncio.Event()  # the node has something to say before its next cycle
+        self.confirmed = Confirmations()
         self.has_left = False
-        self.stirred = asyncio.Event()  # the node has something to say before its next cycle
-        catalog = Catalog()
-        if stored := store.fact("edition", tuple[bytes, bytes]):
-            node.anti_entropy.absorb([Edition(stored[0], split(stored[1]))])
-            catalog, self.communities = Content.decode(stored[1])
-        self.edition = node.anti_entropy.number  # the one in use; the node's may be newer
-        now = time.time()
-        self.owner = read_owner(store, {FILMS: catalog}, now)
-        own = store.fact("own", EntryRow)
-        node.restore(own.entry() if own else node.own, *store.entries(), now)
-        node.share(self.owner.shelf(FILMS).shared, now)
-        node.partners.befriend(self.membership.buddies)
-        answered, lost = store.fact("acquaintances", _Acquaintances) or ([], [])
-        node.partners.answered.extend(Partner(*known) for known in answered)
-        node.partners.lost.extend(Partner(*known) for known in lost)
-        self._writer = ThreadPoolExecutor(1, "swarmix-writer")
+        self.writer = Writer()
+        self.saver = Saver(node, store, self.writer, self.problems)
         self._turn = asyncio.Lock()
-        self._storing = threading.Lock()
-        self._closed = False
-        self._met = has_met(store)
-        self._unsaved: str | None = None  # why gossip could not be stored
-        self._unread: str | None = None  # why the newest edition could not be used
-        self._advice: tuple[int, Advice] | None = None
-        self._saved: tuple[int, bytes, bool] = (-1, b"", False)
-        self._reminder: asyncio.TimerHandle | None = None
-        self._community: tuple[Owner | None, Community | None] = None, None
-        self._keeping: asyncio.Task[None] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+
+        gossip.restore(node, store)
+        node.partners.befriend(self.membership.buddies)
+        self.editions = Editions(node, store)
+        self.owner = read_owner(store, self.editions.load(), time.time())
+        self.advice = Adviser(node, self.editions, self.owner)
 
     @property
     def is_founder(self) -> bool:
         return self.membership.swarm.founder == self.node.identity.key
 
     @property
-    def problem(self) -> str | None:
-        return self._unsaved or self._unread
-
-    @property
-    def has_met(self) -> bool:
-        """Whether others in this swarm may hold the profile, having answered or called."""
-        node = self.node
-        self._met |= bool(node.swarmix.cache or node.partners.answered or node.incoming)
-        return self._met
-
-    @property
-    def advice(self) -> Advice:
-        swarmix = self.node.swarmix
-        if self._advice is None or self._advice[0] != swarmix.revision:
-            cache, settings = list(swarmix.cache.values()), self.node.settings
-            advice = Advice(
-                self.owner.shelf(FILMS), cache, self.communities, settings, swarmix.similarity
+    def domains(self) -> list[str]:
+        """All in which the owner, an edition or a neighbour has anything, the usual one first."""
+        held = [domain for domain in self.node.domains if self.node.cache(domain)]
+        return list(
+            dict.fromkeys(
+                [self.advice.usual_domain, *self.owner.domains, *self.editions.versions, *held]
             )
-            self._advice = swarmix.revision, advice
-            self._keep_now()  # what the owner has seen should outlast a kill
-        return self._advice[1]
+        )
 
-    async def community(self) -> Community | None:
-        owner, known = self.owner, self.communities
-        if known and self._community[0] is not owner:
-            self._community = (
-                owner,
-                await asyncio.to_thread(lambda: known.community_of(owner.shelf(FILMS).taste)),
-            )
-        return self._community[1]
+    def begin(self) -> None:
+        """Give the node the owner's ratings, once it knows its address and name."""
+        if self.owner.shared:
+            self.node.set_leaving(False, time.time())
+            self.confirmed.clear()
+        self.node.share(self.owner.shared, time.time())
+        self.react()
 
-    async def _write(self, work: Callable[[], T]) -> T:
-        self._check_open()
-        return await asyncio.get_running_loop().run_in_executor(self._writer, work)
+    def react(self) -> None:
+        """Act on what the node has to tell. Call it after anything that may change the node."""
+        for event in self.node.take_events():
+            match event:
+                case events.Changed():
+                    self.advice.forget_answers()
+                    self.saver.note_change(urgent=False)
+                case events.MustStore():
+                    self.advice.forget_answers()
+                    self.saver.note_change(urgent=True)
+                case events.Hasten():
+                    self.wake.set()
+                case events.Confirmed(member):
+                    self.confirmed.add(member)
+                case events.SimilarityFailed(message):
+                    self.problems.report("similarity", f"{message} Such pairs count as 0.")
+                case events.EditionArrived(domain):
+                    task = asyncio.create_task(self._read_edition(domain))
+                    self._tasks.add(task)
+                    task.add_done_callback(self._tasks.discard)
 
-    def _store(self, write: Callable[[], None]) -> None:
-        """The one part of the writer's work that closing waits for."""
-        with self._storing:
-            self._check_open()
-            write()
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise StorageError("The peer has stopped, so this change was not made.")
+    # The owner's changes
 
     async def edit(self, plan: Callable[[Owner], Edit]) -> None:
         """Make a change durable, then visible. `plan` runs off the event loop."""
 
         async def in_turn() -> None:
             async with self._turn:
-                self._adopt(await self._write(lambda: self._commit(plan(self.owner))))
+                self._adopt(await self.writer.run(lambda: self._commit(plan(self.owner))))
 
         # A caller that gives up must not leave the disk ahead of the memory.
         await asyncio.shield(in_turn())
 
-    def _commit(self, edit: Edit) -> Owner:
+    def _commit(self, edit: Edit, along: Callable[[], None] = lambda: None) -> Owner:
+        """`along` writes more in the same transaction."""
         old = self.owner
         edit, owner = prepare(edit, old, time.time())
         if owner is not old:
-            encode_shared(owner.shelf(FILMS).shared)
-        self._store(partial(write_edit, self.store, edit, old, owner))
+            for profile in owner.shared.values():
+                encode_shared(profile)
+        with self.writer.storing(), self.store.database.transaction("FULL"):
+            write_edit(self.store, edit, old, owner)
+            along()
         return owner
 
     def _adopt(self, owner: Owner) -> None:
-        if owner is self.owner:
-            return
-        self.owner, self._advice = owner, None
-        before = self.node.own
-        self.node.share(owner.shelf(FILMS).shared, time.time())
-        if self.node.own is not before:
-            self.stirred.set()
-            self._keep_now()
+        if owner is not self.owner:
+            self.owner = owner
+            self.advice.follow(owner)
+            self.begin()
 
     async def set_buddies(self, buddies: list[str]) -> None:
         membership = self.membership._replace(buddies=buddies)
@@ -171,118 +146,54 @@ class Peer:
         self.membership = membership
         self.node.partners.buddies.clear()
         self.node.partners.befriend(buddies)
-        self.stirred.set()
+        self.wake.set()
 
-    async def publish(self, content: Content) -> Edition:
+    # Editions
+
+    async def publish(self, content: Content, domain: str = FILMS) -> Edition:
         """Sign a new edition. The catalog only grows, and no id changes its meaning."""
-        if not self.is_founder:
+        if not self.node.may_publish(self.node.identity.key):
             raise InputError("Only the peer that founded the swarm can publish.")
 
-        def prepare() -> bytes:
-            catalog = self.owner.shelf(FILMS).catalog.extended(content.catalog)
-            return Content(catalog, content.communities or self.communities).encode()
+        def extended() -> bytes:
+            catalog = self.owner.shelf(domain).catalog.extended(content.catalog)
+            return Content(
+                catalog, content.communities or self.editions.communities.get(domain)
+            ).encode()
 
         async with self._turn:
-            encoded = await self._write(prepare)
-            number = max(self.node.anti_entropy.number + 1, int(time.time()))
-            edition = Edition.sign(self.node.identity, number, encoded)
+            edition = self.editions.sign(domain, await self.writer.run(extended), time.time())
             await self._take_up(edition)
             self.node.anti_entropy.absorb([edition])
-        self.stirred.set()
+        self.wake.set()
         return edition
 
-    async def _take_up(self, edition: Edition) -> None:
-        def work() -> tuple[Owner, Communities | None]:
-            catalog, communities = Content.decode(edition.content)
-            facts = {"edition": (edition.signed, edition.content)}
-            return self._commit(
-                replace(under(self.owner, FILMS, catalog), facts=facts)
-            ), communities
+    async def _read_edition(self, domain: str) -> None:
+        async with self._turn:
+            edition = self.node.anti_entropy.cache[domain]
+            try:
+                await self._take_up(edition)
+            except RefusedError:
+                self.problems.report("edition", "The new edition cannot be read. Upgrade Swarmix.")
+            except InputError as error:
+                self.problems.report("edition", f"Cannot use the new edition: {error}")
+            except StorageError as error:
+                del self.node.anti_entropy.cache[domain]  # so that it is fetched, and tried, again
+                self.problems.report("edition", str(error))
 
-        owner, self.communities = await self._write(work)
-        self.edition, self._unread = edition.number, None
+    async def _take_up(self, edition: Edition) -> None:
+        def work() -> tuple[Owner, Content]:
+            content = Content.decode(edition.content, edition.domain)
+            edit = under(self.owner, edition.domain, content.catalog)
+            return self._commit(edit, lambda: self.editions.write(edition)), content
+
+        owner, content = await self.writer.run(work)
+        self.editions.use(edition.domain, edition.version, content.communities)
+        self.problems.solve("edition")
         self._adopt(owner)
 
-    def keep(self) -> None:
-        """Note that gossip may have changed something. It is stored in a while, many at a time."""
-        if self.edition < self.node.anti_entropy.number or self.has_met != self._saved[2]:
-            self._keep_now()
-        elif self._reminder is None and self._is_unsaved():
-            self._reminder = asyncio.get_running_loop().call_later(SAVE_DELAY, self._keep_now)
-
-    def _keep_now(self) -> None:
-        if self._reminder:
-            self._reminder.cancel()
-            self._reminder = None
-        idle = self._keeping is None or self._keeping.done()
-        if idle and not self._closed and self._is_unsaved():
-            self._keeping = asyncio.create_task(self._keep())
-
-    def _gossip_state(self) -> tuple[int, bytes, bool]:
-        node = self.node
-        return node.swarmix.revision, node.own.item.heartbeat, self.has_met
-
-    def _is_unsaved(self) -> bool:
-        return self._saved != self._gossip_state() or self.edition < self.node.anti_entropy.number
-
-    async def _keep(self) -> None:
-        try:
-            while self._is_unsaved():
-                state = self._gossip_state()
-                await self._write(partial(self._store, self._gossip_writer()))
-                self._saved = state
-                await self._read_edition()
-            self._unsaved = None
-        except StorageError as error:
-            if self._unsaved != str(error):
-                log.error("%s", error)
-            self._unsaved = str(error)
-
-    async def _read_edition(self) -> None:
-        async with self._turn:
-            edition = self.node.anti_entropy.edition
-            if edition and self.edition < edition.number:
-                try:
-                    await self._take_up(edition)
-                except (RefusedError, InputError) as error:
-                    self.edition = edition.number
-                    advice = ". Upgrade Swarmix." * isinstance(error, RefusedError)
-                    self._unread = f"Cannot use the founder's new edition: {error}{advice}"
-                    log.error("%s", self._unread)
-
-    def _gossip_writer(self) -> Callable[[], None]:
-        """What stores the node as it is now, from any thread."""
-        node = self.node
-        rows = {owner: EntryRow.of(entry, False) for owner, entry in node.swarmix.cache.items()}
-        rows |= {owner: EntryRow.of(entry, True) for owner, entry in node.swarmix.retired.items()}
-        known = [[p[:2] for p in kind] for kind in (node.partners.answered, node.partners.lost)]
-        facts: dict[str, object] = {"acquaintances": known, "met": self.has_met}
-        if node.own.item.heartbeat != self._saved[1]:
-            facts["own"] = EntryRow.of(node.own, False)
-        return partial(self.store.write_gossip, rows, facts)
-
     def close(self) -> None:
-        """Wait for a commit that has begun, but not for one that is still being worked out."""
-        with self._storing:
-            self._closed = True
-        self._writer.shutdown(wait=False)
-        for pending in (self._reminder, self._keeping):
-            if pending:
-                pending.cancel()
-        if self._saved != self._gossip_state():
-            try:
-                self._gossip_writer()()
-            except StorageError as error:
-                log.error("%s", error)
-
-
-def has_met(store: Store) -> bool:
-    """`Peer.has_met`, as it last was."""
-    return bool(store.fact("met", bool))
-
-
-def move_out(store: Store, membership: Membership, **facts: object) -> None:
-    """Forget the swarm for another. The owner's ratings stay, with the titles that they had."""
-    store.entries()
-    store.write_gossip({}, {"acquaintances": None})
-    store.write({"membership": membership, "edition": None, "met": False, RESUME: False, **facts})
+        self.writer.close()
+        for task in self._tasks:
+            task.cancel()
+        self.saver.close()

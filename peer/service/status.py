@@ -1,15 +1,17 @@
 """How a peer is doing and what it gives away: in plain words, and for Prometheus."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal
 
-from peer.gossip.entry import Item
-from peer.items.catalog import Catalog
+from peer.gossip.record import Record, domain_of
 from peer.items.described import Described
-from peer.profile import EMPTY, Profile
+from peer.profile import Profile
+from peer.ratings import days
+from peer.ratings.owner import Owner
 from peer.service import schema
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
+from peer.service.rivals import conflict
 from peer.transport.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 State = Literal["alone", "joining", "connected", "cut-off"]
 
+_NAMED = 10
 _SUMMARIES: dict[State, str] = {
     "alone": "Nobody else is here yet. Send a friend your invite.",
     "joining": "Trying to reach the swarm.",
@@ -27,47 +30,98 @@ _SUMMARIES: dict[State, str] = {
 
 def _state(peer: Peer, gossiper: Gossiper) -> State:
     node = peer.node
-    if not (node.outgoing or node.incoming or node.swarmix.cache):
+    in_touch = node.reach.outgoing or node.reach.incoming
+    if not (in_touch or any(node.caches.entries())):
         return "joining" if node.partners.buddies else "alone"
-    if gossiper.is_cut_off and (gossiper.failures or node.incoming):
+    if gossiper.is_cut_off and (gossiper.failures or node.reach.incoming):
         return "cut-off"
-    return "connected" if node.outgoing or node.incoming else "joining"
+    return "connected" if in_touch else "joining"
+
+
+def _domain(peer: Peer, domain: str) -> schema.DomainStatus:
+    shelf, held = peer.owner.shelf(domain), len(peer.node.cache(domain))
+    return schema.DomainStatus(
+        domain=domain,
+        ratings=len(shelf.ratings),
+        shared=len(shelf.shared),
+        cache=held,
+        voters=min(held, peer.node.settings.neighbors),
+        catalog=len(shelf.catalog),
+        edition=peer.editions.versions.get(domain, 0),
+    )
 
 
 async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic) -> schema.Status:
-    community = await peer.community()
+    community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
-    problem = peer.problem or (gossiper.problem if state != "connected" else None)
+    domains = [_domain(peer, domain) for domain in peer.domains]
+    problems = [conflict(peer), *peer.problems.values()]
+    if state != "connected":
+        problems.append(gossiper.problem)
+    problem = " ".join(filter(None, problems)) or None
+    former = {entry.record.author.hex() for entry in node.caches.entries() if entry.record.former}
     return schema.Status(
         id=node.identity.id.hex(),
-        address=node.address,
-        cycle=node.cycle,
-        ratings=len(owner.ratings),
-        cache=len(peer.advice.entries),
+        name=node.name,
+        address=node.reach.address,
+        cycle=node.partners.cycle,
+        ratings=sum(domain.ratings for domain in domains),
+        cache=domains[0].cache,
         bytes_sent=traffic.bytes_sent,
         bytes_received=traffic.bytes_received,
         state=state,
-        summary=f"{_SUMMARIES[state]} {problem or ''}".strip(),
+        summary=" ".join(filter(None, [_SUMMARIES[state], problem, _yet_to_upgrade(former)])),
         problem=problem,
-        voters=min(len(node.swarmix.cache), node.settings.neighbors),
-        shared=sum(map(len, owner.shared.values())),
+        conflict=conflict(peer),
+        voters=domains[0].voters,
+        shared=0 if node.author.rivals else sum(domain.shared for domain in domains),
         unsettled=sum(bool(mark.candidates) for mark in owner.marks.values()),
         behind_nat=node.behind_nat,
         protocol=node.settings.protocol,
         founder=peer.is_founder,
-        edition=peer.edition,
-        catalog=sum(map(len, owner.catalogs.values())),
+        edition=max(domain.edition for domain in domains),
+        catalog=sum(domain.catalog for domain in domains),
         community=schema.Community(community.index, community.size) if community else None,
+        domains=domains,
+        not_upgraded=sorted(former),
     )
 
 
-def shared(own: Item, catalog: Catalog) -> schema.Shared:
-    profile = Profile.decode(own.encoded) if own.encoded else EMPTY
-    items = []
-    for key, value in zip(profile.keys.tolist(), profile.values.tolist(), strict=True):
-        item, title, aliases, *_ = profile.named.get(key) or Described(str(key))
-        items.append(schema.SharedItem(item, title or catalog.title(item), value, list(aliases)))
-    return schema.Shared(own.id.hex(), own.address or None, own.timestamp / 1000, items)
+def _yet_to_upgrade(members: set[str]) -> str | None:
+    if not members:
+        return None
+    named = ", ".join(member[:8] for member in sorted(members)[:_NAMED])
+    more = f" and {len(members) - _NAMED} more" if len(members) > _NAMED else ""
+    return f"Not heard since this peer's upgrade, so probably yet to upgrade: {named}{more}."
+
+
+def shared(peer: Peer) -> Callable[[], schema.Shared]:
+    """What makes the answer from the records as they are now, on any thread."""
+    author, owner = peer.node.author, peer.owner
+    records = [own.record for own in map(author.shown, author.entries) if own]
+    address = None if peer.node.behind_nat else peer.node.reach.address
+    version = max((record.version for record in records), default=0)
+
+    def answer() -> schema.Shared:
+        items = [item for record in records for item in _shared_items(record, owner)]
+        return schema.Shared(
+            author.identity.id.hex(), peer.node.name, address, version / 1000, items
+        )
+
+    return answer
+
+
+def _shared_items(record: Record, owner: Owner) -> Iterator[schema.SharedItem]:
+    domain = domain_of(record.topic)
+    if domain is None or record.body is None:
+        return
+    profile, catalog = Profile.decode(record.body, domain), owner.shelf(domain).catalog
+    rows = zip(profile.keys.tolist(), profile.values.tolist(), profile.days.tolist(), strict=True)
+    for _, (key, value, day) in sorted(zip(profile.order.tolist(), rows, strict=True)):
+        known = profile.named.get(key) or Described(profile.item(key))
+        title = known.title or catalog.title(known.item)
+        when = days.named(day)
+        yield schema.SharedItem(known.item, title, value, list(known.aliases), domain, when)
 
 
 class Metrics:
@@ -81,9 +135,10 @@ class Metrics:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
         node, traffic = self._peer.node, self._traffic
-        yield CounterMetricFamily("swarmix_cycles", "Cycles since the start", node.cycle)
+        yield CounterMetricFamily("swarmix_cycles", "Cycles since the start", node.partners.cycle)
         yield CounterMetricFamily("swarmix_answers", "Requests answered", traffic.answered)
-        yield GaugeMetricFamily("swarmix_cache_entries", "Entries held", len(node.swarmix.cache))
+        held = sum(len(node.cache(domain)) for domain in node.domains)
+        yield GaugeMetricFamily("swarmix_cache_entries", "Entries held", held)
         yield GaugeMetricFamily("swarmix_ratings", "Own ratings", len(self._peer.owner.ratings))
         volume = {"sent": traffic.bytes_sent, "received": traffic.bytes_received}
         for name, text, label, counts in (

@@ -16,17 +16,10 @@ from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
 from peer.ratings.owner import Entered, Owner, Preferences
 from peer.ratings.step import MAX_STEPS, Step, step_between
-from peer.store.store import Store, put_facts
+from peer.store.store import Store
+from peer.store.tables import OWNER_SCHEMA, put_facts
 
 T = TypeVar("T")
-
-OWNER_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS marks (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS visits (visit TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS removed (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS steps"
-    " (number INTEGER PRIMARY KEY, named INTEGER NOT NULL, step TEXT NOT NULL)",
-)
 
 
 def migrate_owner(connection: sqlite3.Connection) -> None:
@@ -86,19 +79,18 @@ def prepare(edit: Edit, old: Owner, now: float) -> tuple[Edit, Owner]:
 
 
 def write_edit(store: Store, edit: Edit, old: Owner, new: Owner) -> None:
-    """All or nothing, and on the disk before this returns."""
+    """Inside the caller's transaction."""
     facts, db = dict(edit.facts), store.database.connection
     if edit.preferences:
         facts["preferences"] = edit.preferences
     if new.visited != old.visited:
         facts["visited"] = list(new.visited.values())
-    with store.database.transaction("FULL"):
-        put_facts(db, facts)
-        _write_marks(db, "marks", edit.changes)
-        _write_marks(db, "removed", edit.removed)
-        if new.visits is not old.visits:
-            _write_visits(db, old.visits, new.visits)
-        _write_steps(db, edit)
+    put_facts(db, facts)
+    _write_marks(db, "marks", edit.changes)
+    _write_marks(db, "removed", edit.removed)
+    if new.visits is not old.visits:
+        _write_visits(db, old.visits, new.visits)
+    _write_steps(db, edit)
 
 
 def _write_marks(db: sqlite3.Connection, table: str, changes: Changes) -> None:

@@ -1,4 +1,4 @@
-"""What the database holds besides the owner's side: named facts, and the cache."""
+"""What the database holds besides the owner's side: named facts, records and editions."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -6,39 +6,31 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from peer.gossip.entry import Entry, Item
 from peer.store.database import Database
 from peer.store.home import Home
+from peer.store.migrations import MIGRATIONS
+from peer.store.tables import SCHEMA, get_fact, put_facts
 
 T = TypeVar("T")
 
-_SCHEMA = """
-    CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-    CREATE TABLE marks (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID;
-    CREATE TABLE visits (visit TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE entries (
-        id BLOB PRIMARY KEY, heartbeat BLOB NOT NULL, born REAL NOT NULL, route TEXT NOT NULL,
-        changed INTEGER NOT NULL, retired INTEGER NOT NULL, profile BLOB
-    );
-"""
 
-
-class EntryRow(NamedTuple):
-    heartbeat: bytes
+class RecordRow(NamedTuple):
+    place: str  # in a cache, or among the owner's
+    head: bytes
     born: float
-    route: str  # a JSON array
-    changed: bool
-    retired: bool
-    profile: bytes | None
+    notes: bytes  # what else the holder knows of it, as msgpack
+    body: bytes | None
 
-    @classmethod
-    def of(cls, e: Entry, retired: bool) -> "EntryRow":
-        return cls(e.item.heartbeat, e.born, _json(e.route), e.changed, retired, e.item.encoded)
 
-    def entry(self) -> Entry:
-        item = Item(self.heartbeat, self.profile)
-        route = msgspec.json.decode(self.route, type=tuple[int, ...])
-        return Entry(item, self.born, route=route, changed=bool(self.changed))
+RecordRows = dict[tuple[str, bytes], RecordRow]  # by topic and author
+
+
+class EditionRow(NamedTuple):
+    domain: str
+    version: int
+    head: bytes | None  # None in an edition of format 1, which can be used but not passed on
+    hashes: bytes | None
+    content: bytes
 
 
 class Store:
@@ -46,25 +38,21 @@ class Store:
         """Open the folder's database, or make one with `first_facts` if there never was one."""
 
         def fill(connection: sqlite3.Connection) -> None:
-            connection.executescript(_SCHEMA)
+            for statement in SCHEMA:
+                connection.execute(statement)
             put_facts(connection, first_facts)
 
-        self.database = Database(home, fill, {})
+        self.database = Database(home, fill, MIGRATIONS)
         self._db = self.database.connection
-        self._rows: dict[bytes, EntryRow] = {}
-        from peer.store.owner import OWNER_SCHEMA  # until format 2 makes these tables
-
-        with self.database.explained():
-            for statement in OWNER_SCHEMA[2:]:
-                self._db.execute(statement)
+        self._rows: RecordRows = {}
+        self.needs_scrub = bool(self.fact("needs scrub", bool))
 
     def close(self) -> None:
         self.database.close()
 
     def fact(self, name: str, kind: type[T]) -> T | None:
         with self.database.explained():
-            row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-            return msgspec.msgpack.decode(row[0], type=kind | None) if row else None
+            return get_fact(self._db, name, kind)
 
     def holds(self, name: str, value: object) -> bool:
         query = "SELECT 1 FROM facts WHERE name = ? AND value = ?"
@@ -76,34 +64,48 @@ class Store:
             raise self.database.damaged(f"it has no {name}")
         return value
 
-    def entries(self) -> tuple[list[Entry], list[Entry]]:
-        """The cache, and the retired entries."""
-        with self.database.explained():
-            rows = self._db.execute("SELECT * FROM entries ORDER BY rowid")
-            self._rows = {owner: EntryRow(*rest) for owner, *rest in rows}
-            cache = [row.entry() for row in self._rows.values() if not row.retired]
-            return cache, [row.entry() for row in self._rows.values() if row.retired]
-
     def write(self, facts: Mapping[str, object]) -> None:
         """All or nothing, and on the disk before this returns."""
         with self.database.transaction("FULL"):
             put_facts(self._db, facts)
 
-    def write_gossip(self, rows: dict[bytes, EntryRow], facts: Mapping[str, object]) -> None:
-        """Safe from a kill but not from a power cut, which costs only some gossip."""
-        with self.database.transaction("NORMAL"):
+    def records(self) -> RecordRows:
+        with self.database.explained():
+            rows = self._db.execute("SELECT * FROM records ORDER BY rowid")
+            self._rows = {(topic, author): RecordRow(*rest) for topic, author, *rest in rows}
+        return self._rows
+
+    def write_gossip(self, rows: RecordRows, facts: Mapping[str, object], *, synced: bool) -> None:
+        """Unless it is synced, it is safe from a kill but not from a power cut."""
+        gone = self._rows.keys() - rows.keys()
+        new = {key: row for key, row in rows.items() if self._rows.get(key) != row}
+        replaced = any(self._rows.get(key, row).body != row.body for key, row in new.items())
+        needs_scrub = self.needs_scrub or replaced or bool(gone)
+        with self.database.transaction("FULL" if synced else "NORMAL"):
+            put_facts(self._db, {**facts, "needs scrub": needs_scrub})
+            self._db.executemany("DELETE FROM records WHERE topic = ? AND author = ?", gone)
+            values = [(*key, *row) for key, row in new.items()]
+            self._db.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        self._rows, self.needs_scrub = rows, needs_scrub
+
+    def scrub(self) -> None:
+        """Erase the bodies that have gone from the table. On a full disk it stays needed."""
+        self.needs_scrub = not self.database.scrub()
+
+    def editions(self) -> list[EditionRow]:
+        with self.database.explained():
+            return [EditionRow(*row) for row in self._db.execute("SELECT * FROM editions")]
+
+    def put_edition(self, edition: EditionRow) -> None:
+        """Inside the transaction that matches the owner's marks to its catalog."""
+        self._db.execute("REPLACE INTO editions VALUES (?, ?, ?, ?, ?)", edition)
+
+    def forget(self, facts: Mapping[str, object], *, records: bool) -> None:
+        """Drop the editions, and with `records` all that came by gossip."""
+        with self.database.transaction("FULL"):
+            self._db.execute("DELETE FROM editions")
+            if records:
+                self._db.execute("DELETE FROM records")
+                self._rows = {}
             put_facts(self._db, facts)
-            gone = [(owner,) for owner in self._rows.keys() - rows.keys()]
-            self._db.executemany("DELETE FROM entries WHERE id = ?", gone)
-            new = [(owner, *row) for owner, row in rows.items() if self._rows.get(owner) != row]
-            self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", new)
-        self._rows = rows
-
-
-def put_facts(connection: sqlite3.Connection, facts: Mapping[str, object]) -> None:
-    rows = [(name, msgspec.msgpack.encode(value)) for name, value in facts.items()]
-    connection.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+        self.database.scrub()

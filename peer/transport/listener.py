@@ -13,7 +13,7 @@ from peer import limits
 from peer.errors import InputError, RefusedError
 from peer.gossip import framing
 from peer.gossip.address import LOCAL, host_number
-from peer.members.swarm import HEADER_BYTES
+from peer.gossip.envelope import HEADER_BYTES
 from peer.transport.pace import Pace, send_sparingly
 from peer.transport.proxy import UNNAMED, Proxy
 from peer.transport.traffic import Traffic

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 import sys
 import time
 from collections.abc import AsyncIterator
@@ -18,13 +19,17 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import load
 from bootstrap.lab.verdicts import Row
 from bootstrap.publishing import content_of
-from peer.gossip.entry import Entry, Item
+from peer.gossip import wire
+from peer.gossip.address import LOCAL
+from peer.gossip.record import PROFILE, Head, sign
 from peer.items.described import Described
+from peer.items.domains import FILMS
 from peer.items.naming import describe
-from peer.members.identity import Identity
+from peer.members.identity import Identity, fingerprint
 from peer.profile import Profile
 from peer.recommend.methods import METHODS
 from peer.service import schema
+from peer.service.api import Api
 from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.service.process import favour_the_loop
@@ -57,11 +62,20 @@ def _viewer(rng: np.random.Generator, size: int, catalog: int) -> Profile:
     return Profile.of(ratings, described)
 
 
+def _bringing(bodies: list[bytes], api: Api) -> wire.Message:
+    """A message with these profiles, each by a new author."""
+    topic, parcels = PROFILE + FILMS, []
+    for body in bodies:
+        author = Identity(secrets.token_bytes(32))
+        head = Head(author.key, topic, 2, 0, 0, fingerprint(body))
+        parcels.append(wire.Parcel(sign(author, api.peer.node.swarm.id, head, body).head, body))
+    return wire.Message(author.key, sections=[wire.Section(topic, parcels=parcels)])
+
+
 async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dict[str, float]:
     """A founder publishes and rates; a friend fetches it all; the founder asks in every way."""
     rng, stalls = np.random.default_rng(7), [0.0]
     crowd = [_viewer(rng, profiles, catalog).encoded for _ in range(cache)]
-    items = [Item.sign(Identity(rng.bytes(32)), 1, "", encoded) for encoded in crowd]
     own = _viewer(rng, profiles, catalog)
     titled = {known.item: known.title for known in own.named.values()}
     rows = (f"{item},{titled.get(item, '')},{value}\n" for item, value in own.ratings().items())
@@ -85,10 +99,10 @@ async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dic
             await api.publish(edition)
             await api.import_file(schema.ImportQuery(), table)
             for at in range(0, cache, 3):
-                entries = [Entry(item, time.time()) for item in items[at : at + 3]]
-                api.peer.node.swarmix.pull(entries, time.time())
+                api.peer.node.answer(_bringing(crowd[at : at + 3], api), LOCAL, time.time())
+                api.peer.react()
                 await asyncio.sleep(0.002)
-            while not friend.peer.edition or len(friend.peer.node.swarmix.cache) < cache:
+            while not friend.peer.editions.versions or len(friend.peer.node.cache()) < cache:
                 await asyncio.sleep(0.01)
             for change in range(10):
                 await api.rate("1", schema.Rating(1 + change % 2))

@@ -125,7 +125,7 @@ async def first_answers(api: Api) -> AsyncIterator[Row]:
         for change in range(41):
             await api.rate(str(change + 1), Rating(1 + change % 5 - (method == "ridge") / 2))
             began = time.thread_time()
-            msgspec.json.encode(api.peer.advice.recommend(10, method))  # type: ignore[arg-type]
+            msgspec.json.encode(api.peer.advice().recommend(10, method))  # type: ignore[arg-type]
             taken.append(time.thread_time() - began)
         yield at_most(
             f"First {method} answer after a change", statistics.median(taken) * 1e3, limit, "ms"

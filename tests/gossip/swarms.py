@@ -6,13 +6,17 @@ from random import Random
 import numpy as np
 
 from bootstrap.data.load import load
-from bootstrap.lab.network import EPOCH, Network
-from peer.gossip.entry import Entry, Item
+from bootstrap.lab.network import Network
+from peer.gossip.record import Head, sign
 from peer.gossip.settings import Settings
-from peer.members.identity import Identity
+from peer.gossip.wire import Message, Parcel, Section
+from peer.members.identity import Identity, fingerprint
+from peer.members.swarm import Swarm
 from peer.profile import Profile, Stack
 from peer.recommend.similarity import resolve
 
+FILMS = "profile/films"
+SWARM = Swarm(bytes(32))
 SMALL = Settings(cache=16, neighbors=8)
 
 
@@ -31,24 +35,41 @@ def identity(number):
     return Identity(Random(f"stranger {number}").randbytes(32))
 
 
-def signed(owner, timestamp, ratings, address="192.0.2.1:7470"):
+def own(node):
+    return node.author.entries[FILMS].record
+
+
+def films(node):
+    return node.caches.open(FILMS)
+
+
+def record(author, version, body, address="", swarm=SWARM, topic=FILMS):
+    body_hash = b"" if body is None else fingerprint(body)
+    return sign(author, swarm.id, Head(author.key, topic, version, 0, 0, body_hash, address), body)
+
+
+def signed(owner, version, ratings, address="192.0.2.1:7470", swarm=SWARM):
     """With None for the ratings, a withdrawal."""
-    encoded = None if ratings is None else Profile.of(ratings).encoded
-    return Item.sign(identity(owner), timestamp, address, encoded)
+    body = None if ratings is None else Profile.of(ratings).encoded
+    return record(identity(owner), version, body, address, swarm)
 
 
 def parcel(item, **claims):
-    return Entry(item, EPOCH).parcel(EPOCH)._replace(**claims)
+    return Parcel(**{"head": item.head, "body": item.body} | claims)
+
+
+def saying(sender, *parcels, want=None, **fields):
+    return Message(sender.key, sections=[Section(FILMS, 0, None, want, parcels)], **fields)
 
 
 def recall(network, peers=None):
     """The share of their true nearest among the online peers that these peers hold."""
     online = sorted(network.online)
-    everyone = Stack([network.nodes[peer].own.item.profile for peer in online])
+    everyone = Stack([network.profile(peer) for peer in online])
     shares = []
     for peer in peers or online:
         node = network.nodes[peer]
-        scores = resolve(node.settings.similarity)(node.own.item.profile, everyone)
+        scores = resolve(node.settings.similarity)(network.profile(peer), everyone)
         nearest = [online[at] for at in np.argsort(-scores) if online[at] != peer]
         true = nearest[: node.settings.neighbors]
         shares.append(len(set(true) & set(network.neighbors(peer))) / len(true))
@@ -58,20 +79,19 @@ def recall(network, peers=None):
 def copies(network, owner):
     """The online peers' entries for one owner, by holder."""
     wanted = network.nodes[owner].identity.id
-    caches = {peer: network.nodes[peer].swarmix.cache for peer in network.online}
+    caches = {peer: films(network.nodes[peer]).cache for peer in network.online}
     return {peer: held[wanted] for peer, held in caches.items() if wanted in held}
 
 
 def is_current(network, owner):
     """Whether the owner has copies, and all are of its present profile."""
-    hashes = {entry.item.profile_hash for entry in copies(network, owner).values()}
-    return hashes == {network.nodes[owner].own.item.profile_hash}
+    hashes = {entry.record.body_hash for entry in copies(network, owner).values()}
+    return hashes == {own(network.nodes[owner]).body_hash}
 
 
 def edit(network, peer):
-    node = network.nodes[peer]
-    ratings = node.own.item.profile.ratings()
-    node.share(Profile.of({**ratings, str(900_000 + len(ratings)): 4.0}), network.clock(peer))
+    ratings = network.profile(peer).ratings()
+    network.share(peer, Profile.of({**ratings, str(900_000 + len(ratings)): 4.0}))
 
 
 def within(network, cycles, condition):
@@ -84,7 +104,7 @@ def within(network, cycles, condition):
 
 def is_connected(network):
     """Whether entries and contacts link all online peers, in either direction."""
-    peer_at = {network.nodes[peer].address: peer for peer in network.online}
+    peer_at = {network.nodes[peer].reach.address: peer for peer in network.online}
     links = {}
     for peer in network.online:
         contacts = map(peer_at.get, network.nodes[peer].newscast.cache)

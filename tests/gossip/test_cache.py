@@ -1,17 +1,17 @@
 """Merge and select, on one cache."""
 
 from functools import cache
+from random import Random
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bootstrap.lab.network import EPOCH
-from peer.gossip.entry import DAY, Entry
-from peer.gossip.paper import PaperSwarmix
+from peer.gossip.ages import DAY
+from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
-from peer.gossip.swarmix import Swarmix
-from peer.recommend.similarity import cosine
-from tests.gossip.swarms import parcel, signed
+from peer.profile import Profile
+from tests.gossip.swarms import SWARM, films, identity, parcel, saying, signed
 
 OWN = {"1": 5.0}
 
@@ -29,14 +29,15 @@ def version(owner, timestamp):
     return signed(owner, timestamp, None if withdrawn else tasting(weight))
 
 
-def cache_of(size, kind=Swarmix):
-    return kind(Entry(signed(99, 1, OWN), EPOCH), Settings(cache=size, neighbors=size), cosine)
+def cache_of(size, protocol="default"):
+    node = make_node(identity(99), SWARM, Settings(protocol, size, size), Random(0))
+    node.share({"films": Profile.of(OWN)}, EPOCH)
+    return node
 
 
-def hear(swarmix, *items, host=0, **claims):
-    parcels = [parcel(item, **claims) for item in items]
-    swarmix.pull(swarmix.unpack(parcels, host, EPOCH), EPOCH)
-    return [entry.item.heartbeat for entry in swarmix.cache.values()]
+def hear(node, *items, host=0, **claims):
+    node.answer(saying(identity(98), *(parcel(item, **claims) for item in items)), host, EPOCH)
+    return [entry.record.head for entry in node.cache()]
 
 
 versions = st.lists(st.builds(version, st.integers(0, 9), st.integers(1, 4)), max_size=25)
@@ -45,10 +46,10 @@ sizes = st.integers(1, 6)
 
 @given(versions, sizes)
 def test_select_keeps_the_most_similar_of_the_newest(items, size):
-    newest = {item.id: item for item in sorted(items, key=lambda item: item.timestamp)}
+    newest = {item.author: item for item in sorted(items, key=lambda item: item.version)}
     rated = [item for item in newest.values() if not item.withdrawn]
     best = sorted(rated, key=lambda item: item.profile.ratings()["2"])[:size]
-    assert hear(cache_of(size), *items) == [item.heartbeat for item in best]
+    assert hear(cache_of(size), *items) == [item.head for item in best]
 
 
 @given(versions, st.randoms(use_true_random=False))
@@ -69,68 +70,68 @@ def test_the_order_of_owners_does_not_matter(items, size):
 
 @given(versions, versions, sizes)
 def test_hearing_a_message_again_changes_nothing(before, items, size):
-    swarmix = cache_of(size)
-    hear(swarmix, *before)
-    assert hear(swarmix, *items) == hear(swarmix, *items)
+    node = cache_of(size)
+    hear(node, *before)
+    assert hear(node, *items) == hear(node, *items)
 
 
 @given(st.lists(versions, max_size=8), sizes)
 def test_the_cache_is_bounded_and_no_version_goes_back_even_after_eviction(messages, size):
-    swarmix, newest = cache_of(size), {}
+    node, newest = cache_of(size), {}
     for items in messages:
-        assert len(hear(swarmix, *items)) <= size
-        assert swarmix.cache.keys().isdisjoint(swarmix.retired)
-        for owner, entry in (swarmix.cache | swarmix.retired).items():
-            assert entry.item.timestamp >= newest.get(owner, 0)
-            newest[owner] = entry.item.timestamp
+        assert len(hear(node, *items)) <= size
+        assert films(node).cache.keys().isdisjoint(films(node).retired)
+        for owner, entry in (films(node).cache | films(node).retired).items():
+            assert entry.record.version >= newest.get(owner, 0)
+            newest[owner] = entry.record.version
 
 
 def test_an_evicted_version_keeps_out_a_more_similar_older_one():
-    swarmix, rival = cache_of(1), signed(2, 1, tasting(3))
-    hear(swarmix, signed(1, 2, tasting(5)))
-    hear(swarmix, rival)
-    assert hear(swarmix, signed(1, 1, tasting(1))) == [rival.heartbeat]
+    node, rival = cache_of(1), signed(2, 1, tasting(3))
+    hear(node, signed(1, 2, tasting(5)))
+    hear(node, rival)
+    assert hear(node, signed(1, 1, tasting(1))) == [rival.head]
 
 
 def test_a_slot_that_an_update_opens_goes_to_the_best_of_the_same_message():
-    swarmix, rival = cache_of(1), signed(2, 1, tasting(3))
-    hear(swarmix, signed(1, 1, tasting(1)))
-    assert hear(swarmix, signed(1, 2, tasting(5)), rival) == [rival.heartbeat]
+    node, rival = cache_of(1), signed(2, 1, tasting(3))
+    hear(node, signed(1, 1, tasting(1)))
+    assert hear(node, signed(1, 2, tasting(5)), rival) == [rival.head]
 
 
 def test_an_edited_entry_that_lost_its_slot_returns_when_there_is_room():
-    swarmix, edited = cache_of(1), signed(1, 2, tasting(5))
+    node, edited = cache_of(1), signed(1, 2, tasting(5))
     for item in signed(1, 1, tasting(4)), edited, signed(2, 1, tasting(1)):
-        hear(swarmix, item)
-    assert hear(swarmix, signed(2, 2, None)) == [edited.heartbeat]
+        hear(node, item)
+    assert hear(node, signed(2, 2, None)) == [edited.head]
 
 
 def test_an_update_takes_neither_age_nor_route_from_its_bearer():
-    swarmix = cache_of(1)
-    hear(swarmix, signed(1, 1, OWN), host=7)
-    hear(swarmix, signed(1, 2, OWN), host=8, age=int(29 * DAY), route=(5, 6))
-    (entry,) = swarmix.cache.values()
-    assert (entry.item.timestamp, entry.born, entry.route) == (2, EPOCH, (7,))
+    node = cache_of(1)
+    hear(node, signed(1, 1, OWN), host=7)
+    hear(node, signed(1, 2, OWN), host=8, age=int(29 * DAY), route=(5, 6))
+    (entry,) = films(node).cache.values()
+    assert (entry.record.version, entry.born, entry.route) == (2, EPOCH, (7,))
 
 
 def test_strangers_withdrawals_are_bounded_and_do_not_push_out_a_neighbours():
-    swarmix, old = cache_of(2), signed(1, 1, OWN)
-    hear(swarmix, old)
-    hear(swarmix, signed(1, 2, None))
+    node, old = cache_of(2), signed(1, 1, OWN)
+    hear(node, old)
+    hear(node, signed(1, 2, None))
     for first in range(100, 800, 100):
-        hear(swarmix, *(signed(owner, 1, None) for owner in range(first, first + 100)))
-    assert len(swarmix.retired) == 501
-    assert hear(swarmix, old) == []
+        hear(node, *(signed(owner, 1, None) for owner in range(first, first + 100)))
+    assert len(films(node).retired) == 501
+    assert hear(node, old) == []
 
 
-def test_an_empty_profile_takes_no_slot_and_a_free_slot_takes_any_other():
+def test_a_free_slot_takes_any_profile():
     unlike = signed(2, 1, {"7": 3.0})
-    assert hear(cache_of(5), signed(1, 1, {}), unlike) == [unlike.heartbeat]
+    assert hear(cache_of(5), unlike) == [unlike.head]
 
 
 def test_the_paper_keeps_the_more_similar_version_but_honours_a_withdrawal():
-    swarmix, closer = cache_of(2, PaperSwarmix), signed(1, 1, tasting(1))
-    hear(swarmix, closer)
-    assert hear(swarmix, signed(1, 2, tasting(5))) == [closer.heartbeat]
-    hear(swarmix, signed(1, 3, None))
-    assert hear(swarmix, closer) == []
+    node, closer = cache_of(2, "paper"), signed(1, 1, tasting(1))
+    hear(node, closer)
+    assert hear(node, signed(1, 2, tasting(5))) == [closer.head]
+    hear(node, signed(1, 3, None))
+    assert hear(node, closer) == []

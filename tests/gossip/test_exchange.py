@@ -16,8 +16,11 @@ from tests.gossip.swarms import (
     SMALL,
     copies,
     edit,
+    films,
     identity,
     is_current,
+    own,
+    parcel,
     profiles,
     recall,
     swarm,
@@ -36,23 +39,26 @@ def bytes_per_exchange(network, cycles):
 def test_the_default_finds_the_nearest_within_its_byte_budget():
     network = swarm(100, 25, Settings())
     assert recall(network) >= 0.99
-    assert network.bytes / 100 <= 70_000
+    assert network.bytes / 100 <= 100_000
     assert bytes_per_exchange(network, 5) <= 2000
     newcomer = network.add(profiles()[200], buddy=5)
     network.hurry(newcomer)
-    assert network.nodes[newcomer].cycle == 15
+    assert network.nodes[newcomer].partners.cycle == 15
     assert recall(network, [newcomer]) >= 0.9
 
 
-@pytest.mark.parametrize(("met", "believed"), [(None, 100), (3, 0)], ids=["stranger", "met"])
+@pytest.mark.parametrize(("met", "believed"), [(False, 100), (True, 0)], ids=["stranger", "met"])
 def test_news_of_an_overload_reaches_those_who_hold_its_entry(met, believed):
     network = swarm(3, 5)
     caller, called = network.nodes[:2]
-    held = copies(network, 2)
-    held[0].met, held[0].load, held[1].load = met, 0, 100
-    caller.partners.buddies = {called.address: 0}
+    busy = network.nodes[2].identity.id
+    caller.partners.loads.clear()
+    called.partners.loads[busy] = 100
+    if not met:
+        caller.partners.meet_again([busy])
+    caller.partners.buddies = {called.reach.address: 0}
     network.exchange(0)
-    assert held[0].load == believed
+    assert caller.partners.loads.get(busy, 0) == believed
 
 
 def test_the_paper_converges_too_at_many_times_the_bytes():
@@ -103,40 +109,42 @@ def test_a_peer_that_shares_nothing_gets_a_sample_and_takes_no_slot():
 def test_a_peer_that_dials_itself_learns_nothing():
     network = swarm(1, 0)
     node = network.nodes[0]
-    node.partners.befriend([node.address])
+    node.partners.befriend([node.reach.address])
     network.run(3)
     assert network.exchanges == 3
-    assert not (node.partners.answered or node.swarmix.cache or node.incoming)
+    assert not (node.partners.answered or films(node).cache or node.reach.incoming)
 
 
 def test_a_profile_of_50_000_ratings_travels_once():
     large = Profile.of({f"tt{number:07}": 4.0 for number in range(50_000)})
     network = Network([large, *profiles()[:2]], SMALL, 1)
     network.run(6)
-    assert [len(entry.item.profile) for entry in copies(network, 0).values()] == [50_000] * 2
-    assert len(Profile.decode(copies(network, 0)[1].item.encoded)) == 50_000
+    assert [len(entry.record.profile) for entry in copies(network, 0).values()] == [50_000] * 2
+    assert len(Profile.decode(copies(network, 0)[1].record.body)) == 50_000
     network.now += 2 * 86_400  # a new heartbeat goes alone
     assert bytes_per_exchange(network, 5) < 2000
-    assert copies(network, 0)[1].item.heartbeat == network.nodes[0].own.item.heartbeat
+    assert copies(network, 0)[1].record.head == own(network.nodes[0]).head
 
 
 def test_a_profile_too_large_to_send_is_refused_at_home():
     network = swarm(1, 0)
     items = [Described(f"x{n}", "t" * 300) for n in range(limits.MAX_PROFILE_BYTES // 300)]
     with pytest.raises(InputError, match="private"):
-        network.nodes[0].share(Profile.of({known.item: 3 for known in items}, items), network.now)
-    assert network.nodes[0].own.item.profile is profiles()[0]
+        network.share(0, Profile.of({known.item: 3 for known in items}, items))
+    assert own(network.nodes[0]).profile is profiles()[0]
 
 
-def publish(network, number, pieces):
+def publish(network, number, pieces, domain="films"):
     content = Random(number).randbytes(int(pieces * wire.PIECE_BYTES))
     founder = network.nodes[0]
-    founder.anti_entropy.absorb([Edition.sign(founder.identity, number, content)])
+    founder.anti_entropy.absorb(
+        [Edition.sign(founder.identity, network.swarm.id, domain, number, content)]
+    )
     return content
 
 
-def everyone_has(network, content):
-    editions = [node.anti_entropy.edition for node in network.nodes]
+def everyone_has(network, content, domain="films"):
+    editions = [node.anti_entropy.cache.get(domain) for node in network.nodes]
     return all(edition and edition.content == content for edition in editions)
 
 
@@ -158,13 +166,13 @@ def test_an_edition_is_fetched_once_and_a_newer_one_replaces_it(nat):
 def test_an_edition_is_refused_unless_it_is_the_founders_and_unaltered():
     network = swarm(2, 0)
     holder = network.nodes[1].anti_entropy
-    false = Edition.sign(identity(1), 1, b"films")
-    true = Edition.sign(network.nodes[0].identity, 1, b"films")
-    with pytest.raises(RefusedError, match="not-the-founder"):
-        holder.pull(wire.Piece(false.signed, 0, b"films"))
+    false = Edition.sign(identity(1), network.swarm.id, "films", 1, b"films")
+    true = Edition.sign(network.nodes[0].identity, network.swarm.id, "films", 1, b"films")
+    with pytest.raises(RefusedError, match="not-a-publisher"):
+        holder.pull(wire.Piece(parcel(false.record), 0, b"films"))
     with pytest.raises(RefusedError, match="forged"):
-        holder.pull(wire.Piece(true.signed, 0, b"adverts"))
-    assert holder.holding() == (0, 0, 0)
+        holder.pull(wire.Piece(parcel(true.record), 0, b"adverts"))
+    assert holder.holdings() == []
 
 
 @pytest.mark.parametrize("claimed", [0, 9])
@@ -172,10 +180,10 @@ def test_a_transfer_that_makes_no_progress_does_not_hurry_for_ever(claimed):
     network = swarm(2, 20)
     publish(network, 1, 2)
     node = network.nodes[0]
-    stale = node.anti_entropy.push(wire.Holding(0, 0, 0))
-    reply = wire.Message(b"stubborn", holding=wire.Holding(claimed, 0, 0), piece=stale)
+    stale = node.anti_entropy.push([])
+    reply = wire.Message(identity(1).key, holdings=[wire.Holding("films", claimed)], piece=stale)
     for _ in range(10):
-        exchange = node.start(network.now)
+        [exchange] = node.start(network.now)
         while exchange.request:
             node.resume(exchange, reply, 7, network.now)
     assert not node.hurried

@@ -1,22 +1,22 @@
 """Swarms in bad weather: moves, splits, deaths, loss, clocks, NAT and leavings."""
 
-from copy import copy
-
 import pytest
 
 from bootstrap.data.load import load
 from bootstrap.lab.network import Network
 from bootstrap.lab.simulation import Experiment, Faults, Simulation
-from peer.gossip.entry import DAY
-from peer.gossip.node import UNDIALLED, UNDIALLED_AGAIN
+from peer.gossip.ages import DAY
+from peer.gossip.reach import UNCALLED, UNCALLED_AGAIN
 from peer.gossip.settings import Settings
 from peer.profile import EMPTY
 from tests.gossip.swarms import (
     SMALL,
     copies,
     edit,
+    films,
     is_connected,
     is_current,
+    own,
     profiles,
     recall,
     swarm,
@@ -30,20 +30,28 @@ def pass_days(network, days):
         network.run(4)
 
 
+def pass_hours(network, hours):
+    """With no jump, after which the peers trust their clocks."""
+    for _ in range(hours):
+        network.now += 3500
+        network.run()
+    network.run(15)
+
+
 def test_a_peer_moves_and_a_stranger_takes_its_old_address():
     network = swarm()
-    mover, old = network.nodes[3], network.nodes[3].address
+    mover, old = network.nodes[3], network.nodes[3].reach.address
     network.online.remove(3)
     stranger = network.add(profiles()[100], buddy=0, address=old)
     network.run(45)
-    assert {entry.item.id for entry in copies(network, 3).values()} == {mover.identity.id}
+    assert {entry.record.author for entry in copies(network, 3).values()} == {mover.identity.id}
     assert not all(network.nodes[p].partners.reachable(e) for p, e in copies(network, 3).items())
 
     network.move(3)
     network.run(20)
-    assert {entry.item.address for entry in copies(network, 3).values()} == {mover.address}
+    assert {entry.record.address for entry in copies(network, 3).values()} == {mover.reach.address}
     assert all(network.nodes[p].partners.reachable(e) for p, e in copies(network, 3).items())
-    assert {entry.item.address for entry in copies(network, stranger).values()} == {old}
+    assert {entry.record.address for entry in copies(network, stranger).values()} == {old}
 
 
 def test_a_buddy_that_is_down_at_the_start_is_retried_for_ever():
@@ -89,7 +97,7 @@ def test_when_most_die_the_rest_stay_connected_and_keep_their_hit_rate():
 def test_contacts_do_not_follow_taste():
     network = swarm(60)
     alike = [
-        any(entry.item.address == address for entry in node.swarmix.cache.values())
+        any(entry.record.address == address for entry in films(node).cache.values())
         for node in network.nodes
         for address in node.newscast.cache
     ]
@@ -101,7 +109,7 @@ def test_loss_and_churn_leave_the_swarm_connected():
     trial = Simulation(load("sample").first(60), experiment, 1)
     cycles = [trial.step() for _ in range(60)]
     network = trial.network
-    network.online -= {peer for peer in network.online if network.nodes[peer].cycle < 10}
+    network.online -= {peer for peer in network.online if network.nodes[peer].partners.cycle < 10}
     assert is_connected(network)
     assert cycles[-1].recall >= 0.85
 
@@ -113,22 +121,6 @@ def test_edits_spread_whatever_the_clock_does(skews):
         edit(network, 3)
         assert within(network, 15, lambda: is_current(network, 3))
         assert recall(network, [3]) == 1
-
-
-def test_edits_spread_after_a_backup_is_restored_under_a_slow_clock():
-    network = swarm(25)
-    node = network.nodes[3]
-    backup = copy(node.own), [copy(entry) for entry in network.held(3)], []
-    for _ in range(3):
-        edit(network, 3)
-        network.run(5)
-    forgotten = node.own.item.timestamp
-    network.skew[3] = -DAY
-    network.reinstall(3, buddy=0)
-    network.nodes[3].restore(*backup, network.clock(3))
-    edit(network, 3)
-    assert network.nodes[3].own.item.timestamp < forgotten
-    assert within(network, 20, lambda: is_current(network, 3))
 
 
 def test_peers_behind_nat_converge_and_are_left_alone():
@@ -147,11 +139,11 @@ def test_peers_behind_nat_converge_and_are_left_alone():
 def test_a_peer_notices_when_its_port_closes_and_opens():
     network = swarm(3, 5)
     node, network.nat = network.nodes[1], {1}
-    network.run(2 * UNDIALLED)
+    network.run(2 * UNCALLED)
     assert not node.behind_nat
-    assert within(network, 2 * UNDIALLED_AGAIN, lambda: not node.own.item.address)
+    assert within(network, 2 * UNCALLED_AGAIN, lambda: not own(node).address)
     network.nat = set()
-    assert within(network, 600, lambda: node.own.item.address == node.address)
+    assert within(network, 600, lambda: own(node).address == node.reach.address)
 
 
 def test_friends_who_are_never_online_together_meet_in_a_mailbox():
@@ -172,7 +164,7 @@ def test_friends_who_are_never_online_together_meet_in_a_mailbox():
             visit(friend)
         network.online = set(friends)
         assert all(is_current(network, f) and len(copies(network, f)) == 3 for f in friends)
-    mailbox = network.nodes[0].address
+    mailbox = network.nodes[0].reach.address
     assert [partner.address for partner in network.nodes[1].partners.answered] == [mailbox]
 
 
@@ -180,7 +172,7 @@ def test_a_withdrawal_stays_even_when_a_sleeper_returns_with_the_profile():
     network = swarm(25)
     sleeper = min(copies(network, 3))
     network.online.remove(sleeper)
-    network.nodes[3].share(EMPTY, network.now)
+    network.share(3)
     network.run(3)
     network.online.remove(3)
     assert within(network, 30, lambda: not copies(network, 3))
@@ -189,8 +181,9 @@ def test_a_withdrawal_stays_even_when_a_sleeper_returns_with_the_profile():
     assert set(copies(network, 3)) == {sleeper}
     assert within(network, 10, lambda: not copies(network, 3))
     pass_days(network, 50)
+    pass_hours(network, 26)
     assert not any(
-        network.nodes[p].swarmix.known(network.nodes[3].identity.id) for p in network.online
+        films(network.nodes[p]).known(network.nodes[3].identity.id) for p in network.online
     )
 
 

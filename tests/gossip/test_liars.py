@@ -1,90 +1,121 @@
 """Members who hold the swarm's key and lie. Nothing here opens a socket."""
 
+from random import Random
+
 import msgpack
 import pytest
 
+from bootstrap.lab.network import EPOCH
 from peer.errors import RefusedError
-from peer.gossip import entry as entries
+from peer.gossip import record as records
 from peer.gossip.address import LOCAL, host_number
-from peer.gossip.entry import Item
+from peer.gossip.ages import DAY
+from peer.gossip.caches import MAX_CHECKS
+from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
-from peer.gossip.swarmix import MAX_CHECKS
-from peer.gossip.wire import Contact, Message, Piece, Want
-from tests.gossip.swarms import identity, parcel, profiles, recall, signed, swarm
+from peer.gossip.wire import Contact, Delta, Piece, Want
+from peer.members.swarm import Swarm
+from peer.profile import Profile
+from tests.gossip.swarms import (
+    SWARM,
+    films,
+    identity,
+    parcel,
+    profiles,
+    recall,
+    record,
+    saying,
+    signed,
+    swarm,
+)
 from tests.gossip.test_wire import LOOPBACK, NEVER
 
 LIAR = host_number("203.0.113.9")
-SENDER = identity(1).id[:8]
-WANT = Want(1, b"1234", None, 0)
 TRUE = signed(1, 1, {"1": 5})
 GOOD = parcel(signed(2, 1, {"1": 5}))
+HELD, EDITED = signed(3, 1, {"1": 5}), signed(3, 2, {"1": 4})
 
 
-def holding(*profile, **claims):
+def holding(*profile):
     """A parcel truly signed by the sender, around any bytes."""
-    return parcel(Item.sign(identity(1), 1, "", msgpack.packb(profile)), **claims)
+    return parcel(record(identity(1), 1, msgpack.packb(profile)))
 
 
-def saying(*parcels, **fields):
-    return Message(SENDER, parcels=[GOOD, *parcels], contacts=[Contact("192.0.2.5:1", 0)], **fields)
+def telling(*parcels, **fields):
+    return saying(identity(1), GOOD, *parcels, contacts=[Contact("192.0.2.5:1", 0)], **fields)
+
+
+def patching(*parts):
+    return telling(parcel(EDITED, body=None, delta=Delta(1, list(parts))))
 
 
 REFUSED = {
-    "forged signature": saying(parcel(TRUE, heartbeat=bytes(64) + TRUE.heartbeat[64:])),
-    "altered address": saying(parcel(TRUE, heartbeat=TRUE.heartbeat.replace(b"7470", b"7471"))),
-    "altered profile": saying(parcel(TRUE, profile=signed(1, 1, {"1": 1}).encoded)),
-    "forged withdrawal": saying(
-        parcel(
-            TRUE, heartbeat=TRUE.heartbeat[:64] + signed(1, 2, None).heartbeat[64:], profile=None
-        )
+    "forged signature": telling(parcel(TRUE, head=b"x" * 64 + TRUE.head[64:])),
+    "no signature": telling(parcel(TRUE, head=bytes(64) + TRUE.head[64:])),
+    "altered address": telling(parcel(TRUE, head=TRUE.head.replace(b"7470", b"7471"))),
+    "altered profile": telling(parcel(TRUE, body=signed(1, 1, {"1": 1}).body)),
+    "forged withdrawal": telling(
+        parcel(TRUE, head=TRUE.head[:64] + signed(1, 2, None).head[64:], body=None)
     ),
-    "cut heartbeat": saying(parcel(TRUE, heartbeat=TRUE.heartbeat[:-1])),
-    "nested profile": saying(holding([[[[1]]]], [], b"d")),
-    "NaN in a profile": saying(holding([float("nan")], [], b"d")),
-    "rating off the scale": saying(holding([1], [], b"\xff")),
-    "item twice": saying(holding([1, 0], [], b"dd")),
-    "bad profile that is not news": saying(holding([1], [], b"", age=2**31), want=WANT),
-    "ragged digest": saying(parcel(TRUE), want=WANT._replace(digest=b"123")),
-    "empty digest": saying(parcel(TRUE), want=WANT._replace(digest=b"")),
-    "false edition": saying(piece=Piece(bytes(80), 0, b"")),
+    "signed for another swarm": telling(parcel(signed(1, 1, {"1": 5}, swarm=Swarm(b"x" * 32)))),
+    "under another topic": telling(
+        parcel(record(identity(1), 1, TRUE.body, topic="profile/books"))
+    ),
+    "cut head": telling(parcel(TRUE, head=TRUE.head[:-1])),
+    "nested profile": telling(holding([[[[1]]]], [], b"d")),
+    "NaN in a profile": telling(holding([float("nan")], [], b"d")),
+    "rating off the scale": telling(holding([1], [], b"\xff")),
+    "item twice": telling(holding([2, 1, -1], [], b"ddd")),
+    "more days than ratings": telling(holding([1], [], b"d", [20_000, 2])),
+    "ragged digest": telling(parcel(TRUE), want=Want(b"1234")),
+    "false delta": patching(b"other bytes"),
+    "delta that repeats its base": patching((0, 5), (0, 5)),
+    "false edition": telling(
+        piece=Piece(parcel(record(identity(1), 1, b"", topic="edition/films")), 0, b"")
+    ),
 }
 
 
+def victim(settings=None):
+    node = make_node(identity(99), SWARM, settings or Settings(), Random(0))
+    node.share({"films": Profile.of({"1": 5})}, EPOCH)
+    return node
+
+
 def state(node):
-    swarmix = node.swarmix
-    held = dict(swarmix.cache), dict(swarmix.retired), dict(node.newscast.cache)
-    return held, swarmix.revision, node.own, node.incoming, node.outgoing
+    cache = films(node)
+    held = dict(cache.cache), dict(cache.retired), dict(cache.guests), dict(node.newscast.cache)
+    return held, cache.revision, dict(node.author.entries), node.reach.incoming, node.reach.outgoing
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_refused_message_changes_nothing(name):
-    network = swarm(3, 3)
-    node = network.nodes[0]
-    exchange, before = node.start(network.now), state(node)
+    node = victim()
+    node.answer(saying(identity(3), parcel(HELD)), LIAR, EPOCH)
+    [exchange], before = node.start(EPOCH), state(node)
     with pytest.raises(RefusedError):
-        node.answer(REFUSED[name], LIAR, network.now)
+        node.answer(REFUSED[name], LIAR, EPOCH)
     with pytest.raises(RefusedError):
-        node.resume(exchange, REFUSED[name], LIAR, network.now)
+        node.resume(exchange, REFUSED[name], LIAR, EPOCH)
     assert state(node) == before
-    node.answer(saying(), LIAR, network.now)
-    assert identity(2).id in node.swarmix.cache
+    node.answer(telling(), LIAR, EPOCH)
+    assert identity(2).id in films(node).cache
 
 
 def test_one_message_costs_few_signature_checks(monkeypatch):
-    network = swarm(1, 0)
-    node, checks = network.nodes[0], []
-    monkeypatch.setattr(entries, "is_signed", lambda *signed: not checks.append(signed))
-    parcels = [parcel(signed(owner, 1, {"1": 5})) for owner in range(500)]
-    parcels += [parcel(Item.sign(node.identity, 2**50 + at, "", None)) for at in range(500)]
-    node.answer(Message(SENDER, parcels=parcels), LIAR, network.now)
+    node, checks = victim(), []
+    monkeypatch.setattr(records, "is_signed", lambda *signed: not checks.append(signed))
+    parcels = [parcel(signed(owner, 1, {"1": 5})) for owner in range(100, 600)]
+    parcels += [parcel(record(node.identity, 2**50 + at, None)) for at in range(500)]
+    node.answer(saying(identity(1), *parcels), LIAR, EPOCH)
     assert len(checks) == MAX_CHECKS + 1
 
 
-def dialled(network, cycles=100):
-    """Whom the only node would dial. The exchanges are failed, not made."""
-    node, addresses = network.nodes[0], set()
+def dialled(node, now, cycles=100):
+    """Whom the node would dial. The exchanges are failed, not made."""
+    addresses = set()
     for _ in range(cycles):
-        if exchange := node.start(network.now):
+        for exchange in node.start(now):
             addresses.add(exchange.partner.address)
             node.fail(exchange)
     return addresses
@@ -93,24 +124,25 @@ def dialled(network, cycles=100):
 @pytest.mark.parametrize("protocol", ["default", "paper"])
 @pytest.mark.parametrize(("host", "allowed"), [(LIAR, []), (LOCAL, LOOPBACK)])
 def test_forbidden_addresses_are_never_chosen(protocol, host, allowed):
-    network = swarm(1, 0, Settings.of(protocol, cache=30))
-    for owner, address in enumerate(a for a in NEVER + LOOPBACK if not set(a) & set("%/")):
+    node = victim(Settings.of(protocol, cache=30))
+    for owner, address in enumerate(a for a in NEVER + LOOPBACK if "%" not in a):
         lie = parcel(signed(owner, 1, {"1": 5}, address), route=(LOCAL,))
-        message = Message(SENDER, parcels=[lie], contacts=[Contact(address, 0)])
-        network.nodes[0].answer(message, host, network.now)
-    assert dialled(network) == set(allowed)
-    network.now += 99 * entries.DAY
-    network.nodes[0].partners.remember(network.nodes[0].swarmix.expire(network.now))
-    assert dialled(network) <= set(allowed)
+        node.answer(saying(identity(50), lie, contacts=[Contact(address, 0)]), host, EPOCH)
+    assert dialled(node, EPOCH) == set(allowed)
+    node.answer(saying(identity(50)), host, EPOCH + 99 * DAY)
+    assert not node.cache()
+    assert dialled(node, EPOCH + 99 * DAY) <= set(allowed)
 
 
-def test_a_false_sender_cannot_make_a_neighbour_look_busy_or_met():
-    network = swarm(3, 5)
-    victim = network.held(0)[0]
-    before = victim.load, victim.met, victim.route, victim.holds_us
-    network.nodes[0].cycle += 1
-    network.nodes[0].answer(Message(victim.item.sender, 127, WANT), LIAR, network.now)
-    assert (victim.load, victim.met, victim.route, victim.holds_us) == before
+def test_made_up_domains_leave_room_for_the_usual_ones():
+    node = victim()
+    topics = [f"profile/{first}{second}" for first in "abcde" for second in "abcde"]
+    for topic in [*topics, "profile/books"]:
+        message = saying(identity(1), parcel(record(identity(1), 1, TRUE.body, topic=topic)))
+        message.sections[0].topic = topic
+        node.answer(message, LIAR, EPOCH)
+    assert len(node.domains) == 12
+    assert node.cache("books")
 
 
 @pytest.mark.parametrize("targets", [[0], range(1, 80)], ids=["directly", "through relays"])
@@ -119,14 +151,22 @@ def test_one_host_with_many_identities_wins_a_limited_share(targets):
     taste, rng, fakes = profiles()[0].ratings(), network.rng, set()
     for _ in range(3):
         for target in list(targets) * (1 + 20 // len(targets)):
-            addresses = ["", rng.choice(network.nodes).address, f"192.0.2.{rng.randrange(256)}:1"]
-            items = [signed(rng.getrandbits(60), 1, taste, address) for address in addresses]
-            fakes.update(item.id for item in items)
-            routes = [rng.sample(range(2**32), rng.randrange(3)) for _ in items]
+            addresses = [
+                "",
+                rng.choice(network.nodes).reach.address,
+                f"192.0.2.{rng.randrange(256)}:1",
+            ]
+            owners = [rng.getrandbits(60) for _ in addresses]
+            items = [
+                signed(o, 1, taste, a, network.swarm)
+                for o, a in zip(owners, addresses, strict=True)
+            ]
+            fakes.update(item.author for item in items)
+            routes = [tuple(rng.sample(range(2**32), rng.randrange(3))) for _ in items]
             lies = [parcel(item, route=route) for item, route in zip(items, routes, strict=True)]
-            network.nodes[target].answer(Message(items[0].sender, parcels=lies), LIAR, network.now)
+            network.nodes[target].answer(saying(identity(owners[0]), *lies), LIAR, network.now)
         network.run(8)
-    won = [len(fakes.intersection(node.swarmix.cache)) for node in network.nodes]
+    won = [len(fakes.intersection(films(node).cache)) for node in network.nodes]
     assert won[0] == max(won) == 5
     network.peer_of.update(dict.fromkeys(fakes, -1))
     assert recall(network, [0]) >= 0.95

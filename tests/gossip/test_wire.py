@@ -1,22 +1,31 @@
 """Profiles, messages, envelopes, invites and addresses, as bytes and text."""
 
+import re
+from pathlib import Path
+
 import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from peer import codec
 from peer.errors import InputError, RefusedError
 from peer.gossip import wire
 from peer.gossip.address import LOCAL, Address, host_number, may_dial
 from peer.gossip.digest import Index
 from peer.gossip.entry import Entry
-from peer.members.swarm import ENVELOPE_BYTES, Invite, Swarm
+from peer.gossip.envelope import ENVELOPE_BYTES, Envelopes
+from peer.members.identity import Identity
+from peer.members.invite import Invite
+from peer.members.swarm import Swarm
 from peer.profile import Profile, key_of
 from tests.gossip.swarms import identity, signed
 
-SWARM = Swarm.named("films")
-NONCE = bytes(range(12))
-HELLO = wire.Message(b"12345678")
+SPECIFICATION = (Path(__file__).parents[2] / "docs/wire.md").read_text()
+SENDER = Identity(bytes(32))
+SWARM = Envelopes(SENDER, Swarm(bytes(32)))
+NONCE = bytes(range(24))
+HELLO = wire.Message(SENDER.key)
 
 item_ids = st.integers(0, 10**13).map(str) | st.text(
     st.characters(exclude_categories=["Cc", "Cs"]), min_size=1, max_size=8
@@ -24,54 +33,71 @@ item_ids = st.integers(0, 10**13).map(str) | st.text(
 counts = st.integers(0, 2**32 - 1)
 loads = st.integers(0, 127)
 blobs = st.binary(max_size=40)
-bars = st.none() | st.floats(-1, 1)
 routes = st.lists(counts, max_size=wire.MAX_ROUTE).map(tuple)
+parcels = st.builds(wire.Parcel, blobs, st.none() | blobs, counts, routes, loads)
+notices = st.builds(wire.Notice, st.binary(max_size=8), counts, counts, counts)
+wants = st.builds(wire.Want, st.none() | blobs, st.tuples(st.floats(-1, 1)), loads)
+sections = st.builds(
+    wire.Section, st.just("card"), counts, notices, wants, st.lists(parcels), st.lists(notices)
+)
 messages = st.builds(
     wire.Message,
-    st.binary(min_size=8, max_size=8),
-    loads,
-    st.none() | st.builds(wire.Want, counts, blobs, bars, loads),
-    st.none() | st.lists(st.builds(wire.Parcel, blobs, st.none() | blobs, counts, routes, loads)),
-    st.lists(st.builds(wire.Contact, st.just("[::1]:7470"), counts), max_size=3),
-    st.none() | st.builds(wire.Holding, counts, counts, counts),
-    st.none() | st.builds(wire.Piece, blobs, counts, blobs),
-    st.lists(st.builds(wire.Busy, st.binary(max_size=2), loads), max_size=3),
+    st.just(SENDER.key),
+    salt=counts,
+    sections=st.lists(sections, max_size=2),
+    contacts=st.lists(st.builds(wire.Contact, st.just("[::1]:7470"), counts), max_size=3),
+    busy=st.lists(st.builds(wire.Busy, st.binary(max_size=2), loads), max_size=3),
+    piece=st.none() | st.builds(wire.Piece, parcels, counts, blobs),
 )
+stars = st.integers(25, 250).map(lambda steps: steps / 50)
 
 
-@given(st.dictionaries(item_ids, st.integers(25, 250).map(lambda steps: steps / 50)))
-def test_a_profile_survives_the_wire(ratings):
-    encoded = Profile.of(ratings).encoded
-    assert Profile.decode(encoded).ratings() == ratings
-    assert Profile.of(dict(reversed(ratings.items()))).encoded == encoded
+@given(
+    st.dictionaries(item_ids, st.tuples(stars, st.none() | st.integers(0, 3)), min_size=1),
+    st.sampled_from(["films", "books"]),
+)
+def test_a_profile_survives_the_wire(rows, domain):
+    ratings = {item: value for item, (value, _) in rows.items()} | {"books:7": 4}
+    history = {item: day for item, (_, day) in rows.items() if day is not None}
+    profile = Profile.of(ratings, history=history, domain=domain)
+    decoded = Profile.decode(profile.encoded, domain)
+    assert decoded.ratings() == ratings
+    assert (decoded.days == profile.days).all() and (decoded.order == profile.order).all()
+    again = Profile.of(dict(reversed(ratings.items())), history=history, domain=domain)
+    assert again.encoded == profile.encoded
 
 
 @given(messages)
 def test_a_message_survives_the_envelope(message):
     envelope = SWARM.seal(message, NONCE)
     assert SWARM.open(envelope) == message
-    assert len(envelope) == len(wire.encode(message)) + ENVELOPE_BYTES
+    assert len(envelope) == len(codec.encode(message)) + ENVELOPE_BYTES
 
 
-def test_the_examples_of_the_specification():
-    assert Profile.of({"50": 5, "181": 3.5}).encoded.hex() == "939232cc8390c402faaf"
-    assert key_of("tt0076759") == -4715401773851727376
-    assert SWARM.seal(HELLO, NONCE).hex() == (
-        "01841a47a5000102030405060708090a0b"
-        "052c597b4c16f41fdf1b455e6b6aed1e88d60d6230dc9a2cdf4b2145854bccbc0bf0"
-    )
+EXAMPLES = {
+    "profile": lambda: Profile.of(
+        {"50": 5, "181": 3.5, "7": 4}, history={"181": 20_000, "7": 20_003}
+    ).encoded.hex(),
+    "key": lambda: str(key_of("tt0076759")),
+    "open swarm": lambda: Swarm.named("films").key.hex(),
+    "envelope": lambda: SWARM.seal(HELLO, NONCE).hex(),
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_examples_of_the_specification(name):
+    assert EXAMPLES[name]() in re.sub(r"\s", "", SPECIFICATION)
 
 
 @given(counts)
 def test_a_digest_follows_the_specification(salt):
     item = signed(1, 1, {"1": 5})
     multiplier = (2 * salt + 1) * 0x9E3779B97F4A7C15
-    owner, profile, version = (
-        int.from_bytes(word[:8], "little") * multiplier % 2**64
-        for word in (item.id, item.profile_hash, item.heartbeat)
+    author, version = (
+        int.from_bytes(word[:8], "little") * multiplier % 2**64 for word in (item.author, item.head)
     )
-    tag = (owner >> 44) << 12 | (profile >> 58) << 6 | version >> 58
-    assert Index([Entry(item, 0)], [], 0).digest(salt) == tag.to_bytes(4, "little")
+    tag = (author >> 46) << 6 | version >> 58
+    assert Index([Entry(item, 0)], []).digest(salt) == tag.to_bytes(3, "little")
 
 
 def refusal(envelope, answering=b""):
@@ -82,43 +108,48 @@ def refusal(envelope, answering=b""):
 
 def test_an_envelope_says_why_it_is_refused():
     envelope = SWARM.seal(HELLO, NONCE)
-    assert refusal(Swarm.named("books").seal(HELLO, NONCE)) == "wrong-swarm"
-    assert refusal(b"\2" + envelope[1:]) == "wrong-version"
+    assert refusal(Envelopes(SENDER, Swarm(b"x" * 32)).seal(HELLO, NONCE)) == "wrong-swarm"
+    assert refusal(b"\1" + envelope[1:]) == "wrong-version"
     assert refusal(envelope[:-1] + bytes([envelope[-1] ^ 1])) == "unauthentic"
+    assert refusal(SWARM.seal(wire.Message(identity(1).key), NONCE)) == "forged"
     cut = {refusal(envelope[:length]) for length in range(len(envelope))}
     assert cut == {"malformed", "unauthentic"}
 
 
 def test_an_answer_fits_only_its_request():
-    answer = SWARM.seal(HELLO, bytes(12), answering=NONCE)
+    answer = SWARM.seal(HELLO, bytes(24), answering=NONCE)
     assert SWARM.open(answer, NONCE).sender == HELLO.sender
-    assert refusal(answer, bytes(12)) == refusal(answer) == "unauthentic"
+    assert refusal(answer, bytes(24)) == refusal(answer) == "unauthentic"
+
+
+def hello(**fields):
+    return codec.encode(wire.Message(SENDER.key, **fields))
 
 
 @pytest.mark.parametrize(
     "data",
     [
         b"\x91" * 100_000,
-        b"\x97" + msgpack.packb(HELLO.sender) + b"\x00" + b"\x91" * 100_000,
-        b"\x98" + wire.encode(HELLO)[1:] + b"\x91" * 100_000,
+        b"\x92" + msgpack.packb(HELLO.sender) + b"\x91" * 100_000,
+        b"\xdc\0\x40" + codec.encode(HELLO)[1:] + b"\x91" * 100_000,
         b"\xdd\xff\xff\xff\xff",
-        wire.encode(HELLO) + b"\0",
-        wire.encode(HELLO._replace(want=wire.Want(1, b"1234", float("nan"), 0))),
-        wire.encode(HELLO._replace(want=wire.Want(1, b"1234", float("inf"), 0))),
-        wire.encode(HELLO._replace(load=128)),
-        wire.encode(HELLO._replace(contacts=[("a:1\r\nHost: b", 0)])),
-        wire.encode(HELLO._replace(contacts=[("a:1", -1)])),
-        wire.encode(HELLO._replace(parcels=[(b"", None, 0, (), 0)] * 2000)),
-        wire.encode(HELLO._replace(want=msgpack.ExtType(1, b""))),
+        codec.encode(HELLO) + b"\0",
+        hello(sections=[wire.Section("card", want=wire.Want(b"", (float("nan"),)))]),
+        hello(sections=[wire.Section("card", want=wire.Want(b"", (float("inf"),)))]),
+        hello(load=128),
+        hello(contacts=[("a:1\r\nHost: b", 0)]),
+        hello(contacts=[("a:1", -1)]),
+        hello(sections=[wire.Section("card", parcels=[wire.Parcel(b"")] * 2000)]),
+        hello(sections=[msgpack.ExtType(1, b"")]),
     ],
     ids=lambda data: str(len(data)),
 )
 def test_what_is_not_a_message_is_refused(data):
     with pytest.raises(RefusedError, match="malformed"):
-        wire.decode(data, wire.Message)
+        codec.decode(data, wire.Message)
 
 
-INVITE = Invite(Swarm(bytes(range(32)), identity(1).key, 3), ["example.org:7470", "[::1]:1"])
+INVITE = Invite(Swarm(bytes(range(32)), identity(1).key), ["example.org:7470", "[::1]:1"])
 
 
 def test_an_invite_survives_being_wrapped_by_a_mail_program():
@@ -133,8 +164,8 @@ def test_a_damaged_invite_is_refused_without_being_repeated():
     for damaged in [typo, *(text[:length] for length in range(len(text)))]:
         with pytest.raises(InputError, match=r"^The invite is cut short or damaged\. [\w ,]*\.$"):
             Invite.decode(damaged)
-    with pytest.raises(InputError, match="version 2"):
-        Invite.decode(text.replace("//1/", "//2/"))
+    with pytest.raises(InputError, match="version 3"):
+        Invite.decode(text.replace("//2/", "//3/"))
 
 
 NEVER = [

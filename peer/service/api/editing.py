@@ -30,7 +30,7 @@ async def edited(peer: Peer, plan: Callable[[Owner], tuple[Edit, T]]) -> T:
 
 def advice_by_domain(peer: Peer) -> dict[str, Advice]:
     """For each domain that the owner or a neighbour has."""
-    return {FILMS: peer.advice}
+    return {domain: peer.advice(domain) for domain in peer.domains}
 
 
 def marked(shelf: Shelf, known: Described) -> schema.Marked:

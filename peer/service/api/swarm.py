@@ -1,16 +1,18 @@
 """Requests about the peer and its place in the swarm."""
 
 import asyncio
+import time
+from contextlib import suppress
 
 import msgspec
 
 from peer.errors import InputError, RefusedError
 from peer.gossip.address import is_local
-from peer.items.domains import FILMS
+from peer.gossip.record import CARD
 from peer.members import membership
-from peer.members.swarm import Invite
+from peer.members.invite import Invite
 from peer.ratings.edit import RESUME, Edit
-from peer.service import schema
+from peer.service import rivals, schema
 from peer.service.api.routing import route
 from peer.service.edition import Content
 from peer.service.gossiper import Gossiper
@@ -19,6 +21,7 @@ from peer.service.status import shared, status
 from peer.transport.traffic import Traffic
 
 FAREWELLS = 8
+PATIENCE = 16.0  # seconds: longer than a friend's usual interval
 
 
 class SwarmApi:
@@ -26,7 +29,6 @@ class SwarmApi:
     gossiper: Gossiper
     traffic: Traffic
     stopped: asyncio.Event
-    _callers: int | None = None  # incoming exchanges before the withdrawal
 
     @route("GET", "/v1/status")
     async def status(self) -> schema.Status:
@@ -36,14 +38,12 @@ class SwarmApi:
     @route("GET", "/v1/shared")
     async def shared(self) -> schema.Shared:
         """Exactly what other peers receive."""
-        return await asyncio.to_thread(
-            shared, self.peer.node.own.item, self.peer.owner.shelf(FILMS).catalog
-        )
+        return await asyncio.to_thread(shared(self.peer))
 
     @route("GET", "/v1/invite")
     async def invite(self) -> schema.Invite:
         """What a friend needs to join. It holds the swarm's key."""
-        addresses = self.peer.node.doors()
+        addresses = self.peer.node.invite_addresses()
         warning = None
         if all(map(is_local, addresses)):
             warning = (
@@ -60,31 +60,60 @@ class SwarmApi:
         return schema.Buddies(self.peer.membership.buddies)
 
     @route("POST", "/v1/edition")
-    async def publish(self, body: bytes) -> schema.Published:
-        """Sign and spread a catalog and communities. Only the founder may."""
+    async def publish(
+        self, body: bytes, query: schema.EditionQuery | None = None
+    ) -> schema.Published:
+        """Sign and spread a domain's catalog and communities. Only the founder may."""
+        domain = (query or schema.EditionQuery()).domain
         try:
-            content = await asyncio.to_thread(Content.decode, body)
+            content = await asyncio.to_thread(Content.decode, body, domain)
         except RefusedError:
             raise InputError("That is not an edition. Use `swarmix publish`.") from None
-        edition = await asyncio.shield(self.peer.publish(content))
-        return schema.Published(
-            edition.number, len(self.peer.owner.shelf(FILMS).catalog), len(edition.content)
-        )
+        edition = await asyncio.shield(self.peer.publish(content, domain))
+        titles = len(self.peer.owner.shelf(domain).catalog)
+        return schema.Published(edition.version, titles, len(edition.content))
+
+    @route("POST", "/v1/conflict")
+    async def keep(self, body: schema.Keep) -> schema.Status:
+        """Choose between the swarm's newer version of this peer and this one."""
+        await asyncio.shield(rivals.choose(self.peer, body.keep))
+        return await self.status()
+
+    @route("GET", "/v1/leave")
+    async def consequences(self) -> schema.Consequences:
+        """What leaving would mean for the others."""
+        node, warnings = self.peer.node, []
+        others = {entry.record.author for entry in node.caches.entries()}
+        none_answers = others.isdisjoint(node.partners.residents.values())
+        strands = bool(others) and node.reach.is_proven and none_answers
+        if strands:
+            warnings.append(
+                "No other member is known to accept connections, so the others will no"
+                " longer reach each other. First have one of them run with --listen 0.0.0.0:7470."
+            )
+        if others and self.peer.is_founder:
+            warnings.append("You founded this swarm. Nobody will be able to publish to it again.")
+        return schema.Consequences(strands, warnings)
 
     @route("POST", "/v1/leave")
     async def leave(self) -> schema.Left:
         """Withdraw the profile, forget the swarm and stop. The owner's ratings stay."""
         peer, node = self.peer, self.peer.node
-        before = peer.owner.preferences
-        if before.share == "all":
+        if conflict := rivals.conflict(peer):
+            raise InputError(conflict)
+        if (before := peer.owner.preferences).share == "all":
             silent = msgspec.structs.replace(before, share="none")
             await peer.edit(lambda _: Edit(preferences=silent, facts={RESUME: True}))
-        if before.share == "all" or self._callers is None:
-            self._callers = node.incoming
-        # Friends behind NAT hear of it only when they call.
-        told = await self.gossiper.spread(FAREWELLS, seconds=16) or node.incoming - self._callers
-        if peer.has_met and node.own.item.withdrawn and told <= 0:
-            return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
+        node.set_leaving(True, time.time())
+        await self.gossiper.spread(FAREWELLS, PATIENCE)
+        if node.reach.incoming and not node.partners.answered:  # the others only call
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(PATIENCE, 2 * self.gossiper.interval)):
+                    await peer.confirmed.wait()
+        if node.has_met and node.author.entries.keys() - {CARD} and not peer.confirmed.members:
+            return schema.Left(
+                False, 0
+            )  # it stays, sharing nothing, until somebody has stored that
         peer.has_left = True
         self.stopped.set()
-        return schema.Left(True, max(told, 0))
+        return schema.Left(True, len(peer.confirmed.members))

@@ -1,0 +1,147 @@
+"""The owner's own records: signing them, and noticing versions that this peer did not sign.
+
+Such a version is a rival. It comes from another copy of the peer's folder: this one is an old
+backup, or both are running. A peer with a rival shares nothing until its owner has chosen.
+"""
+
+from dataclasses import dataclass, field
+
+from peer.gossip import wire
+from peer.gossip.ages import DAY, Ages
+from peer.gossip.entry import Entry
+from peer.gossip.events import Event, Hasten, MustStore
+from peer.gossip.record import Head, Record, sign
+from peer.members.identity import Identity, fingerprint
+
+HEARTBEAT = DAY
+_REMEMBERED_RUNS = 64
+_REMEMBERED_EDITS = 256
+
+
+@dataclass
+class Lineage:
+    """Enough of the past to tell this folder's versions from a rival's."""
+
+    settled: int = 1  # no version up to this one is a rival
+    runs: dict[int, int] = field(default_factory=dict)  # the last version of each run
+    edits: list[int] = field(default_factory=list)  # the latest versions that changed a body
+
+    @property
+    def newest(self) -> int:
+        return max([self.settled, *self.runs.values()])
+
+    def covers(self, run: int, version: int) -> bool:
+        return version <= max(self.settled, self.runs.get(run, 0))
+
+    def add(self, run: int, version: int) -> None:
+        self.runs[run] = max(version, self.runs.get(run, 0))
+        if len(self.runs) > _REMEMBERED_RUNS:
+            self.settled = max(self.settled, self.runs.pop(min(self.runs)))
+
+
+class Author:
+    def __init__(self, identity: Identity, swarm: bytes, ages: Ages, events: list[Event]) -> None:
+        self.identity = identity
+        self.entries: dict[str, Entry] = {}  # by topic
+        self.lineage = Lineage()
+        self.rivals: dict[str, Record] = {}  # by topic
+        # Whether a partner has lately shown what it has of ours. Until then nothing goes unasked.
+        self.checked = True
+        self._swarm = swarm
+        self._ages = ages
+        self._events = events
+        self._run = 0
+        self._address = self._name = ""
+
+    def restore(self, entries: list[Entry], lineage: Lineage, rivals: list[Record]) -> None:
+        self.entries = {entry.record.topic: entry for entry in entries}
+        self.lineage = lineage
+        self.rivals = {rival.topic: rival for rival in rivals}
+        self.checked = False
+
+    def shown(self, topic: str) -> Entry | None:
+        """The record that others may have on a topic."""
+        return None if self.rivals else self.entries.get(topic)
+
+    # Signing
+
+    def say(self, topic: str, body: bytes | None) -> bool:
+        """Set a topic's body, or withdraw it with None. Returns whether that changed anything."""
+        held = self.entries.get(topic)
+        if body == (held.record.body if held else None):
+            return False
+        self._sign(topic, body)
+        return True
+
+    def present(self, address: str, name: str) -> None:
+        self._address, self._name = address, name
+
+    def renew(self) -> None:
+        """Sign again what is a day old, from an earlier run, or under another address or name."""
+        now, current = self._ages.now, (self._run, self._address, self._name)
+        for topic, entry in list(self.entries.items()):
+            record = entry.record
+            if record.withdrawn:
+                if entry.expired(now) and self._ages.trusted:
+                    del self.entries[topic]
+            elif (
+                abs(now - entry.born) > HEARTBEAT
+                or (record.run, record.address, record.name) != current
+            ):
+                self._sign(topic, record.body)
+
+    def _sign(self, topic: str, body: bytes | None, *, anew: bool = False) -> None:
+        """With `anew`, the body counts as edited even if it is the same."""
+        held, lineage = self.entries.get(topic), self.lineage
+        version = max(int(self._ages.now * 1000), lineage.newest + 1)
+        self._run = self._run or version
+        same = held if held and held.record.body == body and not anew else None
+        edited = same.record.edited if same else version
+        head = Head(self.identity.key, topic, version, version - edited, version - self._run, b"")
+        if body is not None:
+            head.body_hash, head.address, head.name = fingerprint(body), self._address, self._name
+        record = sign(self.identity, self._swarm, head, body)
+        if same:
+            record.profile = same.record.profile
+        else:
+            lineage.edits = [*lineage.edits[1 - _REMEMBERED_EDITS :], version]
+        lineage.add(self._run, version)
+        bases = held.bases_of(record) if held else {}
+        self.entries[topic] = Entry(record, self._ages.now, bases=bases)
+        self._events.append(MustStore())
+
+    # Rivals
+
+    def doubts(self, topic: str, notice: wire.Notice | None) -> bool:
+        """Whether a partner claims a version of ours that we have neither signed nor seen."""
+        if notice is None or self.lineage.covers(notice.run, notice.version):
+            return False
+        rival = self.rivals.get(topic)
+        return rival is None or notice.version > rival.version
+
+    def confront(self, other: Record) -> None:
+        """Take in a genuine version that `doubts` holds to be strange."""
+        held = self.entries.get(other.topic)
+        same_body = other.edited in self.lineage.edits or (
+            held is not None and held.record.body_hash == other.body_hash
+        )
+        # Of two live copies that say the same, the one that started later gives way.
+        outranked = self.checked and other.run < self._run < other.version
+        if self.rivals or outranked or not (same_body or other.body == b""):
+            self.rivals[other.topic] = other
+            self._events.append(MustStore())
+            return
+        self.lineage.add(other.run, other.version)
+        self._sign(other.topic, held.record.body if held else other.body)
+        self._events.append(Hasten())
+
+    def prevail(self) -> None:
+        """The owner has chosen: what this peer says now replaces all that came before."""
+        newest = max([self.lineage.newest, *(rival.version for rival in self.rivals.values())])
+        self.lineage = Lineage(max(newest, int(self._ages.now * 1000)))
+        self._run = 0
+        for topic in sorted(self.entries.keys() | self.rivals.keys()):
+            held = self.entries.get(topic)
+            self._sign(topic, held.record.body if held else None, anew=True)
+        self.rivals = {}
+        self._events.append(Hasten())

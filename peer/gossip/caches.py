@@ -1,0 +1,155 @@
+"""A peer's instances of Swarmix, one for each topic, and how a message's parcels reach them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from peer import limits
+from peer.errors import RefusedError
+from peer.gossip import delta, wire
+from peer.gossip.address import LOCAL
+from peer.gossip.ages import Ages
+from peer.gossip.entry import Entry
+from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
+from peer.gossip.swarmix import Swarmix
+from peer.items import domains
+
+MAX_CHECKS = 128  # signatures for one message; what is left over is offered again
+
+_USUAL_TOPICS = {CARD, *(PROFILE + domain for domain in domains.KNOWN)}
+
+
+class News(NamedTuple):
+    """A section's parcels once they are checked."""
+
+    topic: str
+    cache: Swarmix
+    entries: list[Entry]
+    loads: dict[bytes, int]  # of their authors
+    own: Record | None  # a version of the owner's own, unchecked
+
+
+class Caches:
+    def __init__(self, make: Callable[[], Swarmix], read: Read, ages: Ages, relays: bool) -> None:
+        """Without `relays`, a route holds only the author's host."""
+        self.by_topic: dict[str, Swarmix] = {}
+        self._make = make
+        self._read = read
+        self._ages = ages
+        self._relays = relays
+
+    def __iter__(self) -> Iterator[Swarmix]:
+        return iter(self.by_topic.values())
+
+    def open(self, topic: str) -> Swarmix:
+        if topic not in self.by_topic:
+            self.by_topic[topic] = self._make()
+        return self.by_topic[topic]
+
+    def peek(self, topic: str) -> Swarmix | None:
+        """A topic's cache, or an empty one if there is room for it. None for a topic to ignore."""
+        if cache := self.by_topic.get(topic):
+            return cache
+        if topic in _USUAL_TOPICS or (self.has_room and domain_of(topic)):
+            return self._make()
+        return None
+
+    @property
+    def has_room(self) -> bool:
+        """The usual domains have their places kept, so nobody can crowd them out with others."""
+        return len(self.by_topic.keys() | _USUAL_TOPICS) <= limits.MAX_DOMAINS
+
+    def entries(self) -> Iterator[Entry]:
+        """Those with a slot, in any topic."""
+        return (entry for cache in self for entry in cache.cache.values())
+
+    def of(self, author: bytes) -> list[Entry]:
+        return [cache.cache[author] for cache in self if author in cache.cache]
+
+    def route(self, before: Iterable[int], host: int) -> tuple[int, ...]:
+        """A parcel's route with its sender's host. Nobody elsewhere can claim this machine."""
+        hops = [hop for hop in dict.fromkeys(before) if hop not in (LOCAL, host)]
+        route = (*hops, host) if hops or host != LOCAL else ()
+        return route if self._relays else route[:1]
+
+    def check(self, message: wire.Message, sender: bytes, host: int, owner: bytes) -> list[News]:
+        """What the message brings, or a refusal. Nothing changes yet."""
+        sections = message.sections
+        too_many = sum([len(section.parcels) for section in sections]) > wire.MAX_PARCELS
+        if too_many or len({section.topic for section in sections}) < len(sections):
+            raise RefusedError("malformed")
+        found, checks = [], MAX_CHECKS
+        for section in sections:
+            if section.want and len(section.want.digest or b"") % wire.TAG_BYTES:
+                raise RefusedError("malformed")
+            if (cache := self.peek(section.topic)) is None:
+                continue
+            entries, loads = self.unpack(cache, section, host) if section.parcels else ({}, {})
+            own = entries.pop(owner, None)
+            news = [
+                entry
+                for entry in entries.values()
+                if entry.record.whole and cache.is_news(entry) and not self._is_expired(entry)
+            ]
+            news = cache.worth_checking(news, sender)[:checks] if news else []
+            checks -= len(news)
+            if not all(entry.record.genuine for entry in news):
+                raise RefusedError("forged")
+            found.append(News(section.topic, cache, news, loads, own.record if own else None))
+        return found
+
+    def _is_expired(self, entry: Entry) -> bool:
+        return entry.expired(self._ages.latest)
+
+    def unpack(
+        self, cache: Swarmix, section: wire.Section, host: int
+    ) -> tuple[dict[bytes, Entry], dict[bytes, int]]:
+        """Each author's newest version among the parcels, unchecked, and each author's load."""
+        newest: dict[bytes, tuple[Record, wire.Parcel]] = {}
+        for parcel in section.parcels:
+            record = self._read(parcel.head, parcel.body)
+            if record.topic != section.topic:
+                raise RefusedError("malformed")
+            if record.author not in newest or record.version > newest[record.author][0].version:
+                newest[record.author] = record, parcel
+        entries = {
+            author: Entry(
+                record if record.whole else self._completed(record, parcel, cache.known(author)),
+                self._ages.born(parcel.age),
+                self.route(parcel.route, host),
+            )
+            for author, (record, parcel) in newest.items()
+        }
+        return entries, {author: parcel.load for author, (_, parcel) in newest.items()}
+
+    def _completed(self, bare: Record, parcel: wire.Parcel, held: Entry | None) -> Record:
+        """A head that came alone or with a delta, given its body from the version that we hold."""
+        if held is None or held.record.body is None or bare.version <= held.record.version:
+            return bare
+        if held.record.body_hash == bare.body_hash:
+            record = self._read(bare.head, held.record.body)
+            record.profile = held.record.profile
+            return record
+        if parcel.delta and parcel.delta.base == held.record.edited and bare.genuine:
+            return self._read(bare.head, delta.apply(parcel.delta, held.record.body))
+        return bare
+
+    def admit(self, found: list[News], sender: bytes, host: int) -> None:
+        heard = {sender}
+        for topic, cache, entries, _, _ in found:
+            if entries and (topic in _USUAL_TOPICS or self.has_room):
+                self.by_topic[topic] = cache
+            cache.admit(entries, sender)
+            cache.meet(sender, self.route((), host))
+            heard.update([entry.record.author for entry in entries])
+        for cache in self:  # whoever speaks this version has said anew all that they share
+            held = filter(None, map(cache.cache.get, heard))
+            if former := [entry.record.author for entry in held if entry.record.former]:
+                cache.forget(former)
+
+    def sweep(self, keep: Iterable[str]) -> list[Entry]:
+        """Expire entries and return them. Empty caches go, but for the topics in `keep`."""
+        shift, kept = self._ages.settle(), set(keep)
+        expired = [entry for cache in self for entry in cache.sweep(shift)]
+        for topic in [t for t, cache in self.by_topic.items() if cache.is_empty and t not in kept]:
+            del self.by_topic[topic]
+        return expired

@@ -1,0 +1,152 @@
+"""What a peer says about each topic, at each step of an exchange."""
+
+from collections.abc import Iterable, Mapping
+
+from peer.gossip import delta, offer, wire
+from peer.gossip.ages import Ages
+from peer.gossip.author import Author
+from peer.gossip.caches import Caches
+from peer.gossip.digest import Index
+from peer.gossip.exchange import State
+from peer.gossip.swarmix import Swarmix
+
+
+class Dialogue:
+    def __init__(
+        self, author: Author, caches: Caches, ages: Ages, loads: Mapping[bytes, int], measure: str
+    ) -> None:
+        self._author = author
+        self._caches = caches
+        self._ages = ages
+        self._measure = offer.measure_tag(measure)
+        self._offers = offer.Offers(ages, loads, self._measure)
+        self._own_id = author.identity.id
+
+    def open(self, topics: Iterable[str], partner: bytes | None, salt: int) -> list[wire.Section]:
+        """The first request. A partner needs our profile in order to choose entries for us."""
+        sections = []
+        for topic in topics:
+            cache = self._caches.open(topic)
+            section = self._section(topic, cache, partner)
+            section.want = self._want(cache, salt)
+            sections.append(section)
+        return sections
+
+    def introduce(self, section: wire.Section) -> None:
+        """Add our own record unasked, if it is small enough to cost less than being asked."""
+        own = self._author.shown(section.topic)
+        if own and self._author.checked and len(own.record.body or b"") <= 2 * delta.SMALL:
+            section.parcels = [own.parcel(self._ages), *section.parcels]
+
+    def swaps(self, message: wire.Message) -> dict[str, list[wire.Parcel]]:
+        """The answers to wants for everything: the caches, before the message is taken in."""
+        asked = [section.topic for section in message.sections if section.want == wire.EVERYTHING]
+        if asked and message.broad:
+            asked += [topic for topic in self._caches.by_topic if topic not in asked]
+        return {topic: self._everything(topic) for topic in asked}
+
+    def _everything(self, topic: str) -> list[wire.Parcel]:
+        own, cache = self._author.shown(topic), self._caches.by_topic.get(topic)
+        others = self._offers.everything(cache) if cache else []
+        return [own.parcel(self._ages), *others] if own else others
+
+    def respond(
+        self,
+        message: wire.Message,
+        partner: bytes,
+        swaps: Mapping[str, list[wire.Parcel]],
+        *,
+        answering: bool,
+    ) -> tuple[list[wire.Section], list[wire.Busy]]:
+        """The sections of an answer or a next request, and the overloaded whom both sides hold."""
+        opening = answering and message.step == State.OPENING
+        addressed = message.to == self._own_id[: wire.TINY_ID]
+        doubted = self.doubted(message)
+        batch = offer.ANSWERED if answering else offer.PUSHED
+        sections, busy = [], []
+        for theirs in self._heard(message, opening):
+            if (cache := self._caches.peek(theirs.topic)) is None:
+                continue
+            section = self._section(theirs.topic, cache, partner)
+            if theirs.topic in swaps:
+                section.parcels = swaps[theirs.topic]
+            else:
+                offered = self._offers.to(cache, theirs, partner, message.salt, batch)
+                section.parcels, section.notices = offered.parcels, offered.notices
+                busy += offered.busy
+                if theirs.topic in doubted:  # ask for that version, to see what it says
+                    offered.notices.append(wire.Notice(self._own_id[: wire.SHORT_ID]))
+                elif not addressed:
+                    self._introduce_if_lacking(section, theirs, message.salt)
+                elif not doubted:
+                    self._update(section, theirs.yours, cache, message.salt)
+            if opening:
+                section.want = self._want(cache, message.salt)
+            if answering or self._is_worth_a_request(section, theirs, cache, partner):
+                sections.append(section)
+        return sections, busy[: wire.MAX_HEARSAY]
+
+    def doubted(self, message: wire.Message) -> list[str]:
+        """The topics in which the sender claims a version of ours that we did not sign."""
+        if message.to != self._own_id[: wire.TINY_ID]:
+            return []
+        return [s.topic for s in message.sections if self._author.doubts(s.topic, s.yours)]
+
+    def confirms(self, message: wire.Message) -> bool:
+        """Whether the sender has stored every withdrawal of ours."""
+        if message.unsaved or message.to != self._own_id[: wire.TINY_ID]:
+            return False
+        own = [entry.record for entry in self._author.entries.values() if entry.record.withdrawn]
+        if not own:
+            return False
+        held = {s.topic: s.yours.version for s in message.sections if s.yours}
+        return all(held.get(record.topic) == record.version for record in own)
+
+    def _heard(self, message: wire.Message, opening: bool) -> list[wire.Section]:
+        """Its sections. A topic that a broad opening leaves out is one that the sender lacks."""
+        sections = list(message.sections)
+        if opening and message.broad:
+            named = {section.topic for section in sections}
+            lacking = [topic for topic in self._caches.by_topic if topic not in named]
+            sections += [wire.Section(topic, want=wire.Want()) for topic in lacking]
+        return sections
+
+    def _section(self, topic: str, cache: Swarmix, partner: bytes | None) -> wire.Section:
+        own, known = self._author.shown(topic), cache.known(partner) if partner else None
+        yours = known.record.notice if known else None
+        if yours:
+            yours.author = b""  # the addressee
+        return wire.Section(topic, own.record.version if own else 0, yours)
+
+    def _want(self, cache: Swarmix, salt: int) -> wire.Want:
+        return wire.Want(cache.index.digest(salt), cache.bars, self._measure, cache.day)
+
+    def _introduce_if_lacking(self, section: wire.Section, theirs: wire.Section, salt: int) -> None:
+        """The caller did not know who would answer, but its digest shows whether it holds us."""
+        own, digest = self._author.shown(section.topic), theirs.want.digest if theirs.want else None
+        if own and digest is not None and Index([own], []).compare(digest, salt).lacking[0]:
+            self.introduce(section)
+
+    def _update(
+        self, section: wire.Section, theirs: wire.Notice | None, cache: Swarmix, salt: int
+    ) -> None:
+        """Bring the partner's copy of our own record up to date."""
+        own = self._author.shown(section.topic)
+        if own and (theirs is None or theirs.version < own.record.version):
+            section.parcels = [own.parcel(self._ages, theirs=theirs), *section.parcels]
+            if theirs is None and not own.record.withdrawn:  # only now can it choose for us
+                section.want = self._want(cache, salt)
+
+    def _is_worth_a_request(
+        self, section: wire.Section, theirs: wire.Section, cache: Swarmix, partner: bytes
+    ) -> bool:
+        """It brings something, asks for something, or confirms the partner's withdrawal."""
+        if section.parcels or section.notices:
+            return True
+        known = cache.known(partner)
+        if known is None:
+            return theirs.mine > 0
+        just_withdrawn = known.record.withdrawn and any(
+            parcel.head == known.record.head for parcel in theirs.parcels
+        )
+        return just_withdrawn or theirs.mine > known.record.version

@@ -1,0 +1,82 @@
+"""What an entry is worth to a peer, and which entries get the slots of a cache.
+
+Similarity finds the voters. A peer whose ratings have an order also wants timely neighbours, who
+are active and like it of late. The two rankings share one cache.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from peer.errors import InputError
+from peer.gossip.address import LOCAL
+from peer.gossip.entry import Entry
+from peer.gossip.events import Event, SimilarityFailed
+from peer.profile import Floats, Profile, Stack
+from peer.recommend.similarity import Similarity
+from peer.recommend.timeliness import timeliness
+
+
+class Scorer:
+    def __init__(self, similarity: Similarity, events: list[Event]) -> None:
+        self.similarity = similarity
+        self._events = events
+
+    def __call__(self, own: Profile, others: Stack, day: int | None) -> list[Floats]:
+        """An array for each utility. With no day, similarity is the only one."""
+        scores = [self.similarities(own, others)]
+        if day is not None:
+            scores.append(timeliness(own, others, day))
+        return scores
+
+    def similarities(self, own: Profile, others: Stack) -> Floats:
+        """A researcher's function may fail on some pairs, which must not stop the peer."""
+        try:
+            return self.similarity(own, others)
+        except InputError as error:
+            if len(others) > 1:
+                singly = (self.similarities(own, Stack([one])) for one in others.profiles)
+                return np.concatenate(list(singly))
+            self._events.append(SimilarityFailed(str(error)))
+            return np.zeros(len(others))
+
+
+class Selection(NamedTuple):
+    entries: list[Entry]  # the voters first
+    bars: tuple[float, ...]  # an entry that beats one of them gets in; none while any would
+
+
+def within_quota(ranked: Sequence[Entry], quota: int) -> tuple[list[Entry], list[Entry]]:
+    """The entries that are within the share of each host on their route, and the others."""
+    shares: dict[int, int] = {}
+    full: set[int] = set()
+    within, beyond = [], []
+    for entry in ranked:
+        if not full.isdisjoint(entry.route):
+            beyond.append(entry)
+            continue
+        within.append(entry)
+        for host in entry.route:
+            shares[host] = share = shares.get(host, 0) + 1
+            if share == quota and host != LOCAL:
+                full.add(host)
+    return within, beyond
+
+
+def select(similar: list[Entry], size: int, voters: int) -> Selection:
+    """From entries in order of similarity: the voters, then the two rankings in turn."""
+    if len(similar) < size:
+        return Selection(similar, ())
+    if len(similar[0].scores) == 1:
+        return Selection(similar[:size], (similar[size - 1].similarity,))
+    timely = sorted(similar, key=lambda entry: entry.scores[1], reverse=True)
+    chosen = dict.fromkeys(similar[:voters])
+    depth = 0
+    while len(chosen) < size:
+        chosen[timely[depth]] = chosen[similar[depth]] = None
+        depth += 1
+    # The last rank may be only partly in, so the bars stand one rank higher.
+    last = max(depth - 2, 0)
+    timely_bar = timely[last].scores[1] if depth > 1 else 1e300
+    return Selection(list(chosen)[:size], (similar[max(last, voters - 1)].similarity, timely_bar))

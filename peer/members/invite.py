@@ -1,0 +1,70 @@
+"""An invite: all that a newcomer needs, as one line of text. It is a secret."""
+
+import base64
+import binascii
+import re
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+
+from peer import codec
+from peer.errors import InputError, RefusedError
+from peer.gossip.wire import VERSION, AddressText
+from peer.members.identity import fingerprint
+from peer.members.swarm import Swarm
+
+SCHEME = "swarmix://"
+_CHECK_BYTES = 3
+
+_Addresses = Annotated[list[AddressText], Meta(max_length=8)]
+_Founder = Annotated[bytes, Meta(max_length=32)]
+
+
+class _Encoded(codec.Shape):
+    addresses: _Addresses
+    key: codec.Key
+    founder: _Founder
+
+
+class Invite(NamedTuple):
+    swarm: Swarm
+    addresses: list[str]
+
+    def encode(self) -> str:
+        body = codec.encode(_Encoded(self.addresses, self.swarm.key, self.swarm.founder))
+        text = base64.urlsafe_b64encode(body + fingerprint(body)[:_CHECK_BYTES]).decode()
+        return f"{SCHEME}{VERSION}/{text.rstrip('=')}"
+
+    @classmethod
+    def decode(cls, text: str) -> "Invite":
+        """No error repeats the text."""
+        damaged = InputError("The invite is cut short or damaged. Copy it again, whole.")
+        match = re.fullmatch(SCHEME + r"([0-9]{1,3})/([\w-]+)", "".join(text.split()), re.ASCII)
+        if not match:
+            raise damaged
+        if not 1 <= (version := int(match[1])) <= VERSION:
+            raise InputError(
+                f"The invite is for protocol version {version}, and this peer speaks {VERSION}."
+                " Upgrade Swarmix."
+            )
+        try:
+            data = base64.urlsafe_b64decode(match[2] + "==")
+            body, check = data[:-_CHECK_BYTES], data[-_CHECK_BYTES:]
+            if fingerprint(body)[:_CHECK_BYTES] != check:
+                raise damaged
+            invite = _of_version_1(body) if version == 1 else _of_version_2(body)
+        except (binascii.Error, RefusedError):
+            raise damaged from None
+        if len(invite.swarm.founder) not in (0, 32):
+            raise damaged
+        return invite
+
+
+def _of_version_1(body: bytes) -> Invite:
+    addresses, key, _, founder = codec.decode(body, tuple[_Addresses, codec.Key, int, _Founder])
+    return Invite(Swarm.upgraded(key, founder), addresses)
+
+
+def _of_version_2(body: bytes) -> Invite:
+    fields = codec.decode(body, _Encoded)
+    return Invite(Swarm(fields.key, fields.founder), fields.addresses)
