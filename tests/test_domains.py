@@ -25,6 +25,7 @@ from peer.service.schema import (
     SearchQuery,
 )
 from peer.store.owner import migrate_owner
+from tests.embedded import until
 from tests.films import CATALOG, by_item
 from tests.owners import LETTERBOXD, bring, marks, sent, today, values
 
@@ -62,6 +63,17 @@ async def test_an_id_belongs_to_one_domain(embedded):
         assert await values(api) == {"dune": 4, "1": 2}
         await api.peer.edit(lambda owner: under(owner, "films", CATALOG))
         assert await values(api) == {"dune": 4, "books:1": 2}
+
+
+async def test_an_item_that_only_a_friend_knows_is_rated_in_its_domain(embedded):
+    async with embedded() as api, embedded("friend", api) as friend:
+        await friend.rate("b7", Rating(5, title="Emma", creator="Jane Austen", domain="books"))
+        await until(lambda: api.peer.node.cache("books"))
+        [found] = (await api.search(SearchQuery("emma"))).exact
+        rated = await api.rate(found.item, Rating(4, date="2024-01-31"))
+        assert (rated.domain, rated.title, rated.creator) == ("books", "Emma", "Jane Austen")
+        [item] = (await api.shared()).items
+        assert (item.item, item.domain, item.date) == ("b7", "books", "2024-01-31")
 
 
 async def test_the_number_of_domains_is_limited(embedded):

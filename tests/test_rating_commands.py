@@ -25,7 +25,8 @@ def test_a_title_in_two_domains_is_never_guessed(peers):
         "books": (5, None),
     }
     assert "2024-03-01" in peer.command("ratings", "--domain", "films").stdout
-    assert "--no-share-dates" in peer.command("shared").stdout
+    shown = peer.command("shared").stdout
+    assert "2024-03-01" in shown and "--no-share-dates" in shown and "books" not in shown
 
 
 def test_a_folder_and_a_file_are_one_import_and_one_undo(peers, tmp_path):

@@ -45,7 +45,7 @@ def prefer(
 def shared(client: Client, domain: str | None, as_json: bool) -> None:
     """Show exactly what other peers receive about you."""
     answer = client.get("/v1/shared")
-    items = answer["items"] = [i for i in answer["items"] if domain in (None, i.get("domain"))]
+    items = answer["items"] = [i for i in answer["items"] if domain in (None, i["domain"])]
     if as_json:
         return emit_json(answer)
     where = f" in {domain}" if domain else ""

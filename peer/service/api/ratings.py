@@ -154,6 +154,8 @@ def _heard_of(
     aliases: tuple[str, ...] = (),
 ) -> tuple[str, Described]:
     """An item's domain and description: the owner's or the catalog's, else the neighbours'."""
+    if not domain and item.isdecimal():  # whatever a neighbour has given this number to
+        domain = FILMS
     if domain:
         shelf = owner.shelf(domain)
         if item in shelf.catalog or item in shelf.marks:
