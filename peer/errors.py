@@ -17,6 +17,10 @@ class StorageError(SwarmixError):
     """The peer's directory cannot be read or written."""
 
 
+class RouterError(SwarmixError):
+    """The home router forwards no port. The message is a clause that says why."""
+
+
 class RefusedError(SwarmixError):
     """Another peer's message is at fault. `reason` is one of a few fixed words, for metrics."""
 

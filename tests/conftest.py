@@ -7,6 +7,7 @@ from hypothesis import settings
 from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.disks import small_disk  # noqa: F401 (a fixture)
 from tests.embedded import embedded  # noqa: F401 (a fixture)
+from tests.namespaces import machine  # noqa: F401 (a fixture)
 from tests.peers import SWARMIX, Peer
 from tests.released import released  # noqa: F401 (a fixture)
 

@@ -1,9 +1,13 @@
 """Machines for tests: network namespaces, joined to each other and to nothing else."""
 
 import ctypes
+import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from tests.peers import Peer
 
@@ -13,6 +17,7 @@ _CLONE_NEWNET = 0x40000000
 class Machine:
     def __init__(self, name, home):
         self.name, self.home, self.started = name, home, []
+        self.servers = []
         self.hosts = home / "hosts"
         home.mkdir()
         self.hosts.write_text("127.0.0.1 localhost\n")
@@ -23,6 +28,18 @@ class Machine:
     def ip(self, *commands):
         script = "\n".join(commands)
         subprocess.run(["ip", "-n", self.name, "-batch", "-"], input=script, text=True, check=True)
+
+    def run(self, *command, **options):
+        return subprocess.check_output([*self.prefix, *command], text=True, **options)
+
+    def serve(self, program, *arguments, **options):
+        """Start a program that runs until the test ends."""
+        if not shutil.which(program):
+            pytest.skip(f"needs {program}")
+        with (self.home / f"{program}.log").open("a") as log:
+            command = [*self.prefix, program, *arguments]
+            self.servers.append(subprocess.Popen(command, stdout=log, stderr=log, **options))
+        return self.servers[-1]
 
     def wire(self, card, address, other, other_address):
         self.ip(f"link add {card} type veth peer name {card} netns {other.name}")
@@ -61,3 +78,29 @@ class _Resident(Peer):
     def request(self, *arguments, **options):
         with self.machine.entered():
             return super().request(*arguments, **options)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    made = []
+
+    def make():
+        name = f"swarmix-{os.getpid()}-{len(made)}"
+        if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", name]).returncode:
+            pytest.skip("needs root on Linux, and iproute2, to make network namespaces")
+        made.append(Machine(name, tmp_path / name))
+        made[-1].ip("link set lo up")
+        return made[-1]
+
+    yield make
+    started = [peer for machine in made for peer in machine.started]
+    for peer in started:
+        peer.process.kill()
+        peer.process.wait()
+    for machine in made:
+        for server in machine.servers:
+            server.kill()
+            server.wait()
+        subprocess.run(["ip", "netns", "delete", machine.name], check=True)
+    for peer in started:
+        assert "Traceback" not in peer.log.read_text(), peer.log.read_text()

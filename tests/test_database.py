@@ -119,7 +119,7 @@ def test_a_kill_during_a_migration_leaves_the_earlier_format_whole(tmp_path):
             db.execute("CREATE TABLE other AS SELECT * FROM notes")
             db.execute("DROP TABLE notes")
             os.kill(os.getpid(), 9)
-        Database(Home({str(tmp_path)!r}), None, {{1: step}})
+        Database(Home({str(tmp_path)!r}), step, {{1: step}})
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     assert notes_in(tmp_path) == notes

@@ -1,7 +1,6 @@
 """Peers on several machines. No namespace has a route out, so no packet or query leaves."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -17,7 +16,6 @@ from bootstrap.data.sample import sample
 from peer import limits
 from peer.gossip.wire import Contact, Message
 from peer.transport import listener
-from tests.namespaces import Machine
 from tests.peers import ENV, SWARMIX, wait_for
 from tests.test_hostile import (
     STRANGER,
@@ -34,29 +32,6 @@ from tests.test_hostile import (
 
 GUIDE = (Path(__file__).parent.parent / "docs" / "friends.md").read_text()
 EVERYWHERE = "--listen", "0.0.0.0:7470"
-
-
-@pytest.fixture
-def machine(tmp_path):
-    made = []
-
-    def make():
-        name = f"swarmix-{os.getpid()}-{len(made)}"
-        if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", name]).returncode:
-            pytest.skip("needs root on Linux, and iproute2, to make network namespaces")
-        made.append(Machine(name, tmp_path / name))
-        made[-1].ip("link set lo up")
-        return made[-1]
-
-    yield make
-    started = [peer for machine in made for peer in machine.started]
-    for peer in started:
-        peer.process.kill()
-        peer.process.wait()
-    for machine in made:
-        subprocess.run(["ip", "netns", "delete", machine.name], check=True)
-    for peer in started:
-        assert "Traceback" not in peer.log.read_text(), peer.log.read_text()
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ SECTIONS = {
         "neighbors": "peer.cli.advice:neighbors",
         "prefer": "peer.cli.sharing:prefer",
         "token": "peer.cli.access:token",
+        "devices": "peer.cli.access:devices",
         "backup": "peer.cli.backup:backup",
         "restore": "peer.cli.backup:restore",
     },

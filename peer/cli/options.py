@@ -11,7 +11,7 @@ Command = Callable[..., Any]
 
 def option(name: str, **settings: Any) -> Callable[[Command], Command]:
     """An option that can also be given as a SWARMIX_* variable."""
-    variable = "SWARMIX_" + name.lstrip("-").upper().replace("-", "_")
+    variable = "SWARMIX_" + name.partition("/")[0].lstrip("-").upper().replace("-", "_")
     return click.option(name, envvar=variable, show_envvar=True, **settings)
 
 

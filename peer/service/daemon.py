@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -19,19 +20,21 @@ from peer.ratings.owner import Preferences
 from peer.recommend.similarity import resolve
 from peer.service.api import Api
 from peer.service.gossiper import Gossiper
-from peer.service.options import API, INTERVAL, LISTEN, Options
+from peer.service.options import API, INTERVAL, Options
 from peer.service.peer import Peer
 from peer.store import gossip
 from peer.store.home import Home, Running
 from peer.store.owner import check_readable
 from peer.store.store import Store
 from peer.transport import sockets
+from peer.transport.advertiser import Advertiser
 from peer.transport.listener import Listener
+from peer.transport.proxy import Proxy
 from peer.transport.traffic import Traffic
+from peer.web.devices import Devices
 from peer.web.routes import application
 
 SHUTDOWN_SECONDS = 0.25
-_ADDRESS_CHECK_SECONDS = 30
 
 
 @asynccontextmanager
@@ -53,24 +56,30 @@ async def serve(
         store = stack.enter_context(closing(Store(home, _first_facts())))
         options = given.over(store.fact("options", Options) or Options())
         resolve(options.settings.similarity)
-        listen, api_at = Address.parse(options.listen or LISTEN), Address.parse(options.api or API)
+        listen, api_at = options.listening, Address.parse(options.api or API)
         last_ports = store.fact("ports", tuple[int, int]) or (0, 0)
         gossip_socket = stack.enter_context(sockets.bind(listen, "--listen", last_ports[0]))
         api_socket = stack.enter_context(sockets.bind(api_at, "--api", last_ports[1]))
         listen = listen._replace(port=gossip_socket.getsockname()[1])
         api_at = api_at._replace(port=api_socket.getsockname()[1])
+        advertiser = Advertiser(listen, options.advertised, map_port=bool(options.map_port))
+        proxy = Proxy.of(options.advertised, options.proxy)
+        devices = Devices(home, options.public_url, auth=options.auth)
         _remember(store, options, (listen.port, api_at.port))
+        await stack.enter_async_context(aclosing(advertiser))
+        await advertiser.map_port()
 
         peer, traffic = Peer(store, options.settings, Random()), Traffic()
         stack.callback(_finish, peer)
-        _advertise(peer, options, listen)
+        advertise = partial(_advertise, peer, advertiser)
+        advertise()
         peer.node.name = options.name or ""
         peer.begin()
         gossiper = Gossiper(peer, traffic, options.interval or INTERVAL)
         token = options.token or home.token()
-        api = Api(peer, gossiper, traffic, str(sockets.local(api_at)), token)
-        app = application(api, api_at.host, auth=options.auth)
-        listener = Listener(gossiper.envelopes.check, gossiper.answer, traffic)
+        api = Api(peer, gossiper, traffic, advertiser, str(sockets.local(api_at)), token)
+        app = application(api, api_at.host, devices, auth=options.auth)
+        listener = Listener(gossiper.envelopes.check, gossiper.answer, traffic, proxy)
         for runner, bound in (
             (
                 web.ServerRunner(listener, shutdown_timeout=SHUTDOWN_SECONDS),
@@ -81,7 +90,7 @@ async def serve(
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, bound).start()
-        for job in (gossiper.run(gate), _follow_address(peer, options, listen)):
+        for job in (gossiper.run(gate), advertiser.run(listener, advertise, gate)):
             await stack.enter_async_context(_in_background(job))
         stack.enter_context(home.announced(Running(api.address, token)))
         yield api
@@ -128,16 +137,8 @@ def _move_out(store: Store, membership: Membership, **facts: object) -> None:
     store.forget(facts, records=True)
 
 
-def _advertise(peer: Peer, options: Options, listen: Address) -> None:
-    address = options.advertised or sockets.reachable(listen, peer.membership.buddies)
-    peer.node.move(str(address))
-
-
-async def _follow_address(peer: Peer, options: Options, listen: Address) -> None:
-    """A laptop changes networks without a restart."""
-    while True:
-        await asyncio.sleep(_ADDRESS_CHECK_SECONDS)
-        _advertise(peer, options, listen)
+def _advertise(peer: Peer, advertiser: Advertiser) -> None:
+    peer.node.move(advertiser.address(peer.membership.buddies))
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from peer.gossip.address import Address, is_wildcard
 from peer.gossip.settings import Protocol, Settings
 
 LISTEN = "127.0.0.1:7470"
+LISTEN_ON_LAN = "0.0.0.0:7470"
 API = "127.0.0.1:7471"
 INTERVAL = 10.0
 
@@ -22,6 +23,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     listen: str | None = None
     api: str | None = None
     advertise: str | None = None  # "auto" forgets an earlier one
+    proxy: str | None = None
+    map_port: bool | None = None
+    public_url: str | None = None  # "none" forgets an earlier one, as it does a proxy
     interval: float | None = None
     protocol: Protocol | None = None
     cache: int | None = None
@@ -35,6 +39,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def over(self, earlier: "Options") -> "Options":
         given = {name: value for name, value in asdict(self).items() if value is not None}
+        given |= {name: None for name in ("proxy", "public_url") if given.get(name) == "none"}
         return replace(earlier, **given)
 
     def remembered(self) -> "Options":
@@ -44,6 +49,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def settings(self) -> Settings:
         return Settings.of(self.protocol, self.cache, self.neighbors, self.similarity)
+
+    @property
+    def listening(self) -> Address:
+        return Address.parse(self.listen or (LISTEN_ON_LAN if self.map_port else LISTEN))
 
     @property
     def advertised(self) -> Address | None:

@@ -51,11 +51,11 @@ def _domain(peer: Peer, domain: str) -> schema.DomainStatus:
     )
 
 
-async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic) -> schema.Status:
+async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic, unreachable: str | None) -> schema.Status:
     community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     domains = [_domain(peer, domain) for domain in peer.domains]
-    problems = [conflict(peer), *peer.problems.values()]
+    problems = [conflict(peer), *peer.problems.values(), unreachable]
     if state != "connected":
         problems.append(gossiper.problem)
     problem = " ".join(filter(None, problems)) or None

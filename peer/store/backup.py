@@ -94,7 +94,7 @@ def _marks_at_stake(home: Home) -> int:
 
 def _set_aside(home: Home) -> Path | None:
     """The database goes first, so that no kill leaves it without its log."""
-    files = [home.database, home.log, home.folder / f"{home.database.name}-journal"]
+    files = [home.database, home.log, home.folder / f"{home.database.name}-journal", home.devices]
     if not (files := [file for file in files if file.exists()]):
         return None
     folder = Path(mkdtemp(prefix=time.strftime("replaced-%Y-%m-%d-"), dir=home.folder))

@@ -33,6 +33,7 @@ class Home:
         self.database = self.folder / "swarmix.db"
         self.log = self.folder / "swarmix.db-wal"
         self.token_file = self.folder / "token"
+        self.devices = self.folder / "devices.json"
         self._note = self.folder / "running.json"
 
     @contextmanager
@@ -51,7 +52,7 @@ class Home:
             yield
 
     def owns(self, path: Path) -> bool:
-        own = self.database, self.log, self.token_file, self._note, self.folder / LOCK
+        own = self.database, self.log, self.token_file, self.devices, self._note, self.folder / LOCK
         return path.parent == self.folder.resolve() and path.name in [file.name for file in own]
 
     def token(self) -> str:

@@ -37,6 +37,10 @@ class UnansweredError(Exception):
     """Its message completes a sentence that begins with the partner's address."""
 
 
+class DeclinedError(UnansweredError):
+    """Something is there, and it said no."""
+
+
 class Dialler:
     def __init__(self, check: Callable[[bytes], None], traffic: Traffic) -> None:
         """`check` refuses an answer by its first bytes."""
@@ -91,7 +95,7 @@ class Dialler:
             raise UnansweredError(f"has a proxy that finds no peer (HTTP {response.status})")
         if response.status != 200:
             meaning = _MEANINGS.get(body.decode("latin-1"))
-            raise UnansweredError(meaning or f"did not take our gossip (HTTP {response.status})")
+            raise DeclinedError(meaning or f"did not take our gossip (HTTP {response.status})")
         return body, host_number(target.host)
 
     async def _read(self, response: aiohttp.ClientResponse, transfer: "_Transfer") -> bytes:

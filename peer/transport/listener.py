@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -76,6 +78,9 @@ class Listener(web.Server):
             lingering_time=0.25,
             max_headers=32,
         )
+        # The peer sends `probe` to its own address, and knows by `proof` that it arrived here.
+        self.probe, self.proof = secrets.token_bytes(32), secrets.token_bytes(32)
+        self.last_called = -math.inf  # by a member on another machine
         self._check = check
         self._respond = answer
         self._traffic = traffic
@@ -161,6 +166,8 @@ class Listener(web.Server):
         own.host = host
         self._charge(host)
         envelope = await self._read(request, own)
+        if envelope == self.probe:
+            return self.proof
         traffic.bytes_received += framing.request_size(len(envelope), request.host)
         sealed = await self._respond(envelope, host)
         self._hold(own, len(sealed))  # a caller that never reads would keep it here
@@ -168,6 +175,8 @@ class Listener(web.Server):
         own.unsent = len(sealed)
         if len(sealed) > SMALL:
             send_sparingly(own.transport)
+        if host != LOCAL:
+            self.last_called = time.monotonic()
         if host == UNNAMED:
             traffic.warn("unnamed", _UNNAMED)
         traffic.answered += 1
@@ -209,7 +218,7 @@ class Listener(web.Server):
                 if not chunk:
                     raise RefusedError("truncated")
                 body += chunk
-                if len(body) >= HEADER_BYTES:
+                if len(body) >= HEADER_BYTES and not self.probe.startswith(body):
                     self._check(bytes(body[:HEADER_BYTES]))
                 self._hold(own, len(body))
                 own.moved = len(body)

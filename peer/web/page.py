@@ -10,8 +10,8 @@ STATIC = Path(__file__).parent / "static"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
-        " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
-        " require-trusted-types-for 'script'"
+        " manifest-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none';"
+        " frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -27,7 +27,7 @@ def asset(name: str, *folders: Path, status: int = 200) -> web.Response:
             status=status,
             body=path.read_bytes(),
             content_type=kind,
-            charset="utf-8",
+            charset=None if kind == "image/png" else "utf-8",
             headers=_HEADERS,
         )
     raise web.HTTPNotFound(text="There is no such file.")

@@ -12,15 +12,18 @@ from peer.service.api import Api
 from peer.service.api.routing import ROUTES
 from peer.service.schema import Health
 from peer.service.status import Metrics
+from peer.web.devices import Devices
 from peer.web.endpoint import JSON, Endpoint, Handler, explained
 from peer.web.guard import Guard
 from peer.web.page import STATIC, asset
 
 _REMEMBERED_ANSWERS = 32
+# With any of these a device could give itself access that outlasts its revocation.
+_NOT_FOR_DEVICES = "/v1/backup", "/v1/devices", "/v1/tickets"
 _JSON_HEADERS = {"Content-Type": JSON}
 
 
-def _endpoints(api: Api, guard: Guard) -> list[Endpoint]:
+def _endpoints(api: Api, guard: Guard, devices: Devices) -> list[Endpoint]:
     async def health() -> Health:
         """Whether the peer is up."""
         return Health()
@@ -40,6 +43,9 @@ def _endpoints(api: Api, guard: Guard) -> list[Endpoint]:
     endpoints = [
         *(Endpoint(r.verb, r.path, getattr(api, r.name), r.media_type) for r in ROUTES),
         Endpoint("POST", "/v1/tickets", guard.ticket),
+        Endpoint("POST", "/v1/devices", guard.pairing),
+        Endpoint("GET", "/v1/devices", devices.listed),
+        Endpoint("DELETE", "/v1/devices/{device}", devices.revoke),
         Endpoint("POST", "/v1/session", guard.redeem, public=True),
         Endpoint("GET", "/healthz", health, public=True),
         Endpoint("GET", "/metrics", metrics, "text/plain; version=0.0.4; charset=utf-8"),
@@ -53,20 +59,22 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
-def application(api: Api, host: str, *, auth: bool) -> web.Application:
+def application(api: Api, host: str, devices: Devices, *, auth: bool) -> web.Application:
     log = logging.getLogger("swarmix.api")
     log.addFilter(_is_our_fault)
-    guard, peer = Guard(api.token, host, auth=auth), api.peer
+    guard, peer = Guard(api.token, host, devices, auth=auth), api.peer
     app = web.Application(client_max_size=limits.MAX_UPLOAD_BYTES, handler_args={"logger": log})
 
     # A wrapper, because a middleware would cost the busiest endpoint a tenth of its speed.
     def guarded(
-        call: Callable[[web.Request], Awaitable[web.Response]], public: bool = False
+        call: Callable[[web.Request], Awaitable[web.Response]],
+        public: bool = False,
+        for_devices: bool = True,
     ) -> Handler:
         async def handle(request: web.Request) -> web.Response:
             try:
                 if not public:
-                    guard.check(request)
+                    guard.check(request, for_devices=for_devices)
                 return await call(request)
             except Exception as error:
                 return explained(error)
@@ -105,12 +113,12 @@ def application(api: Api, host: str, *, auth: bool) -> web.Application:
             raise web.HTTPMethodNotAllowed(request.method, allowed)
         raise web.HTTPNotFound(text="There is nothing here. /openapi.json lists what there is.")
 
-    endpoints = _endpoints(api, guard)
+    endpoints = _endpoints(api, guard, devices)
     [recommendations] = [e for e in endpoints if e.method == api.recommendations]
     for endpoint in endpoints:
         path = endpoint.path.replace("}", ":.+}")
         call = remembered if endpoint is recommendations else endpoint.call
-        handler = guarded(call, endpoint.public)
+        handler = guarded(call, endpoint.public, not path.startswith(_NOT_FOR_DEVICES))
         app.add_routes([web.route(endpoint.verb, path, handler)])
     app.router.add_get("/", guarded(page, public=True))
     app.router.add_get("/static/{name}", guarded(static, public=True))

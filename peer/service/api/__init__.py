@@ -10,16 +10,24 @@ from peer.service.api.swarm import SwarmApi
 from peer.service.api.transfer import TransferApi
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
+from peer.transport.advertiser import Advertiser
 from peer.transport.traffic import Traffic
 
 
 class Api(AdviceApi, BackupApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
     def __init__(
-        self, peer: Peer, gossiper: Gossiper, traffic: Traffic, address: str, token: str
+        self,
+        peer: Peer,
+        gossiper: Gossiper,
+        traffic: Traffic,
+        advertiser: Advertiser,
+        address: str,
+        token: str,
     ) -> None:
         self.peer = peer
         self.gossiper = gossiper
         self.traffic = traffic
+        self.advertiser = advertiser
         self.address = address
         self.token = token
         self.stopped = asyncio.Event()  # set when the peer has left, and should be shut down

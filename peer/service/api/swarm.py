@@ -18,6 +18,7 @@ from peer.service.edition import Content
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
 from peer.service.status import shared, status
+from peer.transport.advertiser import Advertiser
 from peer.transport.traffic import Traffic
 
 FAREWELLS = 8
@@ -28,12 +29,13 @@ class SwarmApi:
     peer: Peer
     gossiper: Gossiper
     traffic: Traffic
+    advertiser: Advertiser
     stopped: asyncio.Event
 
     @route("GET", "/v1/status")
     async def status(self) -> schema.Status:
         """How the peer is doing."""
-        return await status(self.peer, self.gossiper, self.traffic)
+        return await status(self.peer, self.gossiper, self.traffic, self.advertiser.problem)
 
     @route("GET", "/v1/shared")
     async def shared(self) -> schema.Shared:
@@ -44,7 +46,7 @@ class SwarmApi:
     async def invite(self) -> schema.Invite:
         """What a friend needs to join. It holds the swarm's key."""
         addresses = self.peer.node.invite_addresses()
-        warning = None
+        warning = self.advertiser.problem
         if all(map(is_local, addresses)):
             warning = (
                 "This invite works only on this machine. For friends elsewhere, restart with"
