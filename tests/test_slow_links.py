@@ -1,7 +1,9 @@
 """A transfer that keeps moving completes, and one that drips or hangs is ended."""
 
 import asyncio
+import secrets
 import socket
+import time
 
 import psutil
 import pytest
@@ -95,3 +97,39 @@ async def test_a_slow_transfer_outlives_the_connections_that_come_and_go():
         assert server.traffic.refused["crowded"] >= listener.MAX_CONNECTIONS
         for other in (writer, *others):
             other.close()
+
+
+@pytest.mark.slow
+def test_two_peers_trade_large_profiles_over_a_link_of_72_kbit_a_second(machine):
+    """The kernel shapes the link, which then carries a little over 8 kB of payload a second."""
+    here, there = machine(), machine()
+    here.wire("lan", "10.0.0.1/24", there, "10.0.0.2/24")
+    for end in (here, there):
+        end.ip("link set lan gso_max_segs 1")
+        end.run(
+            "tc",
+            *[
+                "qdisc",
+                "add",
+                "dev",
+                "lan",
+                "root",
+                "tbf",
+                "rate",
+                "72kbit",
+                "burst",
+                "4kb",
+                "latency",
+                "2s",
+            ],
+        )
+
+    def profile():
+        return {secrets.token_urlsafe(140): 5 for _ in range(1500)}
+
+    hub = here.peer("--listen", "0.0.0.0:7470", "--interval", "1", ratings=profile())
+    friend = there.peer("--listen", "127.0.0.1:0", "--interval", "1", ratings=profile())
+    friend.stop()
+    friend.start("--buddy", hub.invite)
+    wait_for(lambda: time.sleep(0.5) or (hub.neighbors() and friend.neighbors()), 240)
+    assert hub.log.read_text() + friend.log.read_text() == ""
