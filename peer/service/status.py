@@ -51,7 +51,9 @@ def _domain(peer: Peer, domain: str) -> schema.DomainStatus:
     )
 
 
-async def status(peer: Peer, gossiper: Gossiper, traffic: Traffic, unreachable: str | None) -> schema.Status:
+async def status(
+    peer: Peer, gossiper: Gossiper, traffic: Traffic, unreachable: str | None
+) -> schema.Status:
     community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     domains = [_domain(peer, domain) for domain in peer.domains]
