@@ -5,7 +5,7 @@ import secrets
 from contextlib import aclosing, suppress
 
 from bootstrap.data.dataset import Dataset
-from bootstrap.frac.build import build
+from bootstrap.frac.tuning import tuned
 from peer.errors import RefusedError
 from peer.gossip.address import LOCAL, may_dial
 from peer.gossip.envelope import NONCE_BYTES, Envelopes
@@ -26,7 +26,7 @@ _AT_ONCE = 32
 
 
 def content_of(data: Dataset, count: int = 64, *, catalog: bool = True) -> Content:
-    return Content(Catalog(data.described if catalog else ()), build(data, count))
+    return Content(Catalog(data.described if catalog else ()), tuned(data, count))
 
 
 async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:

@@ -7,8 +7,10 @@ import pytest
 from bootstrap.data.load import load
 from bootstrap.frac.build import build
 from bootstrap.lab import ease
+from bootstrap.lab.baselines import EASE, Baselines
+from bootstrap.lab.splits import split
 from peer.recommend.evidence import top
-from peer.recommend.least_squares import PENALTY, PRIOR, Cells, Rows
+from peer.recommend.least_squares import Basis, Cells, fit
 from peer.recommend.ridge import ridge
 from tests.tastes import FLOP, evidence, genre, population, stars
 
@@ -30,11 +32,18 @@ def test_the_solver_agrees_with_the_formula():
     dense = rng.normal(size=(3, 20)).astype(np.float32)
     thin = rng.random((5, 30)) * (rng.random((5, 30)) < 0.4)
     own, emphasis = rng.random((2, 30))
-    rows = Rows(dense, Cells(*thin.nonzero(), thin[thin > 0]), emphasis)
+    thin[:2, 20:] = 0  # two of these rows are the edition's, which knows twenty items
+    thin[0, :20] += 0.1
+
+    def cells(rows):
+        return Cells(len(rows), *rows.nonzero(), rows[rows > 0])
+
+    basis = Basis(dense, cells(thin[:2, :20]), emphasis[:20])
     x = np.vstack([np.pad(dense, ((0, 0), (0, 10))), thin])
-    target = own + PRIOR * thin.sum(axis=0) / thin.sum()
-    weights = np.linalg.solve(x * emphasis @ x.T + PENALTY * np.eye(8), x * emphasis @ target)
-    assert np.allclose(rows.blend(rows.fit(own)), weights @ x, atol=1e-5)
+    expected = np.linalg.solve(x * emphasis @ x.T + 7 * np.eye(8), x * emphasis @ own)
+    of_basis, of_others = fit(basis, cells(thin[2:]), own, emphasis, 7)
+    assert np.allclose([*of_basis, *of_others], expected, atol=1e-5)
+    assert np.allclose(basis.blend(of_basis), expected[:5] @ x[:5, :20], atol=1e-5)
 
 
 def test_with_no_evidence_there_is_no_list():
@@ -107,14 +116,24 @@ def test_memory_follows_the_ratings_and_not_rows_times_items():
     assert peak < 20e6
 
 
-@pytest.mark.parametrize("users", [40, 200], ids=["dual", "primal"])
-def test_ease_agrees_with_its_closed_form(users):
-    train, hidden = population(users).all_but_one(np.random.default_rng(0))
-    has = train.matrix().sign().toarray()
-    precision = np.linalg.inv(has.T @ has + 50 * np.eye(has.shape[1]))
-    expected = np.where(has, -np.inf, has @ (-precision / precision.diagonal()))
-    ((_, scores),) = ease.Ease(train).scores(np.arange(users), 50)
-    assert np.allclose(scores, expected, atol=1e-4)
-    lists = np.argsort(-expected)[:, :10]
-    hits = [train.items.index(item) in row for (item, _), row in zip(hidden, lists, strict=True)]
-    assert ease.hit_rates(train, hidden, [50])[50].overall == pytest.approx(np.mean(hits))
+@pytest.mark.parametrize(
+    ("users", "limit"), [(40, 4000), (200, 4000), (16, 0)], ids=["dual", "primal", "inverse"]
+)
+def test_ease_agrees_with_its_closed_form(users, limit, monkeypatch):
+    monkeypatch.setattr(ease, "MAX_DECOMPOSED", limit)
+    train, hidden = trial = split(population(users), "random", 0)
+    has = train.matrix().sign()
+    dense = has.toarray()
+    precision = np.linalg.inv(dense.T @ dense + 50 * np.eye(has.shape[1]))
+    expected = np.where(dense, -np.inf, dense @ (-precision / precision.diagonal()))
+    scored = (dense == 0) & (dense.sum(axis=0) > 1)
+    assert np.allclose(ease.Ease(has).scorer(50)(has)[scored], expected[scored], atol=1e-4)
+    if not limit:
+        expected[(dense == 0) & ~scored] = 0
+    wanted = expected[np.arange(users), [train.items.index(item) for item, _ in hidden]]
+    # Items with the same raters tie, and either may come first.
+    least, most = (
+        ((expected > wanted[:, None] + by).sum(axis=1) <= 9 + (by < 0)).mean()
+        for by in (-1e-6, 1e-6)
+    )
+    assert 0 < least <= Baselines(trial).eases([50])[EASE][50].hit_rate <= most

@@ -145,11 +145,14 @@ def test_a_snapshot_has_the_same_future_as_its_original(protocol):
 
 
 def test_the_table_ends_with_the_baselines():
-    *_, last, central, popular = invoke(SMALL).stdout.splitlines()
+    lines = invoke(SMALL).stdout.splitlines()
+    at = next(n for n, line in enumerate(lines) if line.startswith("central"))
+    last, central, popular, *others = lines[at - 1 :]
     expected = result()
     assert last.split()[:3:2] == ["8", f"{expected['cycles'][-1]['recall']:.3f}"]
-    assert central.split()[::2] == ["central", f"{expected['central']['hit_rate']:.3f}"]
+    assert central.split()[:3:2] == ["central", f"{expected['central']['hit_rate']:.3f}"]
     assert popular.startswith("most popular")
+    assert any(line.startswith("EASE") for line in others)
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,18 @@ from peer.cli.output import emit_json, json_option, say, table
 from peer.recommend.methods import METHODS
 
 if TYPE_CHECKING:
+    from bootstrap.lab.baselines import Best
     from bootstrap.lab.trials import Outcome
 
 ROWS = 20  # about as many cycles as the table shows
+
+_HIDDEN = {"random": "a random rating", "last": "the last rating", "future": "the future"}
+_BASELINES = {
+    "popular": "most popular",
+    "trend": "trend, {:g} days",
+    "ease": "EASE, λ {:g}",
+    "ease_with_recency": "recent EASE, λ {:g}",
+}
 
 
 class _Form(click.ParamType):  # type: ignore[type-arg]
@@ -71,6 +80,14 @@ _SHARE = _Form("SHARE", _share, "a share from 0 to 1, such as 0.3")
     show_default=True,
     help="The recommender, on the peers and on the central server.",
 )
+@click.option(
+    "--hide",
+    type=click.Choice(["random", "last", "future"]),
+    default="random",
+    show_default=True,
+    help="Which rating of each user's to hide: any, their last, or their first after a date.",
+)
+@click.option("--no-publish", is_flag=True, help="Give the peers no edition.")
 @click.option("--loss", type=_SHARE, default=0, help="The chance that a message is lost.")
 @click.option(
     "--churn", type=_SHARE, default=0, help="Peers that leave each cycle, to come back blank."
@@ -95,6 +112,8 @@ def simulate(
     similarity: str | None,
     gossip_length: int | None,
     method: Any,
+    hide: Any,
+    no_publish: bool,
     loss: float,
     churn: float,
     split: tuple[int, int] | None,
@@ -108,6 +127,7 @@ def simulate(
     as_json: bool,
 ) -> None:
     """Simulate a swarm with a peer for each user, and measure every cycle."""
+    from bootstrap.lab.baselines import best
     from bootstrap.lab.simulation import Experiment, Faults
     from bootstrap.lab.trials import mean_outcome
     from bootstrap.lab.vicinity import GOSSIP_LENGTH, VIEW
@@ -124,7 +144,10 @@ def simulate(
         raise click.UsageError("--gossip-length is for --protocol vicinity.")
     settings = Settings.of(None if vicinity else protocol, cache, neighbors, similarity)
     resolve(settings.similarity)  # refuse a wrong name before the data is read
-    experiment = Experiment(settings, gossip_length or 0, method, Faults(loss, churn, split, fail))
+    if no_publish and method == "community":
+        raise click.UsageError("--method community needs an edition, so drop --no-publish.")
+    faults = Faults(loss, churn, split, fail)
+    experiment = Experiment(settings, gossip_length or 0, method, faults, hide, not no_publish)
     dataset = data.load().first(peers) if peers else data.load()
     outcome = mean_outcome(dataset, experiment, cycles, range(seed, seed + trials), jobs, scheduler)
     if as_json:
@@ -132,23 +155,39 @@ def simulate(
             {
                 "cycles": [cycle._asdict() for cycle in outcome.cycles],
                 "central": outcome.central._asdict(),
-                "peers": len(dataset.users),
+                "baselines": {
+                    name: found.quality._asdict() | {"setting": found.setting or None}
+                    for name, found in best(outcome.baselines).items()
+                },
+                "peers": outcome.peers,
+                "method": method,
+                "hide": hide,
+                "edition": experiment.has_edition,
                 "settings": asdict(settings) | {"protocol": protocol or settings.protocol},
             }
         )
     else:
-        say(f"{dataset.name}: {len(dataset.users):,} peers, {protocol or 'default'} protocol")
-        _show(outcome)
+        say(
+            f"{dataset.name}: {outcome.peers:,} peers, {protocol or 'default'} protocol, {method},"
+            f" {'with an' if experiment.has_edition else 'no'} edition, hiding {_HIDDEN[hide]}"
+        )
+        _show(outcome, best(outcome.baselines))
 
 
-def _show(outcome: "Outcome") -> None:
+def _show(outcome: "Outcome", baselines: "dict[str, Best]") -> None:
+    def shares(*values: float) -> list[str]:
+        return [f"{value:.3f}" for value in values]
+
     last, central = len(outcome.cycles), outcome.central
     rows = [
-        [f"{c.cycle}", *(f"{x:.3f}" for x in (c.similarity, c.recall, c.hit_rate))]
+        [f"{c.cycle}", *shares(c.similarity, c.recall, c.hit_rate, c.ndcg, c.coverage)]
         + [f"{x:,.0f}" for x in (c.bytes_per_peer, c.online)]
         for c in outcome.cycles
         if c.cycle in (1, last) or c.cycle % max(last // ROWS, 1) == 0
     ]
-    rows.append(["central", f"{central.similarity:.3f}", "", f"{central.hit_rate:.3f}"])
-    rows.append(["most popular", "", "", f"{central.most_popular_hit_rate:.3f}"])
-    table(["Cycle", "Similarity", "Recall", "Hit rate", "Bytes per peer", "Online"], rows)
+    exact = shares(central.hit_rate, central.ndcg, central.coverage)
+    rows.append(["central", *shares(central.similarity), "", *exact])
+    for name, (setting, quality) in baselines.items():
+        rows.append([_BASELINES[name].format(setting), "", "", *shares(*quality)])
+    heads = ["Cycle", "Similarity", "Recall", "Hit rate", "NDCG", "Coverage", "Bytes per peer"]
+    table([*heads, "Online"], rows)

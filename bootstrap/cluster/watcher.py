@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bootstrap.cluster.members import Caller, Member, NoAnswerError
-from bootstrap.lab.central import TOP_N, Central, mean
+from bootstrap.lab.central import Central, mean
+from bootstrap.lab.measures import TOP_N
 from peer.errors import SwarmixError
 
 CYCLES_PER_ROUND = 3  # asking a peer costs about as much as an exchange

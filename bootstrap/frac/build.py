@@ -6,6 +6,7 @@ from scipy import sparse
 
 from bootstrap.data.dataset import Dataset
 from bootstrap.frac.axes import axes
+from bootstrap.frac.links import links
 from bootstrap.frac.tree import Centre, Node, grow, labels, unit_rows
 from peer.errors import InputError
 from peer.items.described import Described
@@ -22,6 +23,7 @@ from peer.recommend.communities import (
     Tree,
 )
 from peer.recommend.evidence import LIKED
+from peer.recommend.links import NO_LINKS
 from peer.recommend.prediction import shrunk_means
 
 OPINION_LEAVES = 8
@@ -30,7 +32,12 @@ Indices = NDArray[np.intp]
 
 
 def build(
-    data: Dataset, count: int = 64, *, centre: Centre = "mean", balanced: bool = False
+    data: Dataset,
+    count: int = 64,
+    *,
+    centre: Centre = "mean",
+    balanced: bool = False,
+    linked: bool = False,
 ) -> Communities | None:
     """Up to `count` communities, or None if too few people have anything in common."""
     if not 1 <= count <= MAX_COMMUNITIES:
@@ -62,7 +69,7 @@ def build(
     described = {known.item: known for known in data.described}
     hashed = [data.items[column] for column in common[items.keys < 0].tolist()]
     named = {key_of(item, data.domain): described.get(item) or Described(item) for item in hashed}
-    return Communities(mean, items, named, steps, trees)
+    return Communities(mean, items, named, steps, trees, links(has) if linked else NO_LINKS)
 
 
 def biases(

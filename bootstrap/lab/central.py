@@ -1,22 +1,20 @@
 """What a server that knows everyone would answer: the yardstick for a swarm."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from bootstrap.data.dataset import Dataset
+from bootstrap.lab.measures import TOP_N, Quality, quality
 from bootstrap.lab.score_table import ScoreTable
+from bootstrap.lab.splits import Hidden
 from peer.gossip.settings import Settings
 from peer.profile import Floats
 from peer.recommend.communities import Communities
-from peer.recommend.evidence import Evidence, Neighbor, Scores, top
+from peer.recommend.evidence import Evidence, Neighbor, top
 from peer.recommend.methods import Method, recommender
-
-TOP_N = 10
-
-Hidden = Sequence[tuple[str, float] | None]
 
 
 class _Truth(NamedTuple):
@@ -30,9 +28,9 @@ class Central:
     def __init__(self, train: Dataset, settings: Settings, hidden: Hidden | None = None) -> None:
         self.settings = settings
         self.profiles = train.profiles()
-        self.hidden = hidden or [None] * len(self.profiles)
+        self.hidden: Hidden = hidden or [None] * len(self.profiles)
         self.tested = [user for user, item in enumerate(self.hidden) if item]
-        self._items = dict(zip(train.keys.tolist(), train.items, strict=True))
+        self.items = dict(zip(train.keys.tolist(), train.items, strict=True))
         self.nearest: list[list[tuple[int, float]]] = []  # as many as a cache holds, best first
         self._truths: list[_Truth] = []
         self.table = ScoreTable(settings.similarity, self.profiles)
@@ -78,33 +76,38 @@ class Central:
         hidden = self.hidden[user]
         return hidden is not None and hidden[0] in items
 
-    def _hits(self, user: int, scores: Scores) -> bool:
-        best = top(scores, self.profiles[user].keys, TOP_N, self._items.__getitem__)
-        return self.is_hit(user, [self._items[key] for key, _ in best])
-
-    def hit(
+    def recommend(
         self,
         user: int,
         held: Iterable[tuple[int, float]],
         method: Method = "most-frequent",
         communities: Communities | None = None,
-    ) -> bool:
-        """Whether a user who holds these neighbours is recommended their hidden item."""
-        return self._hits(user, recommender(method).score(self.evidence(user, held, communities)))
+    ) -> list[str]:
+        """The top ten of a user who holds these neighbours."""
+        evidence = self.evidence(user, held, communities)
+        return top_items(evidence, method, self.items)
+
+    def quality(
+        self, method: Method = "most-frequent", communities: Communities | None = None
+    ) -> Quality:
+        lists = {u: self.recommend(u, self.nearest[u], method, communities) for u in self.tested}
+        return quality(lists, self.hidden, len(self.items))
 
     def hit_rate(
         self, method: Method = "most-frequent", communities: Communities | None = None
     ) -> float:
-        return mean([self.hit(u, self.nearest[u], method, communities) for u in self.tested])
-
-    def popular_hit_rate(self) -> float:
-        keys, counts = np.unique(self.table.everyone.keys, return_counts=True)
-        return mean([self._hits(user, Scores(keys, counts.astype(float))) for user in self.tested])
+        return self.quality(method, communities).hit_rate
 
     @cached_property
     def similarity(self) -> float:
         voters = self.settings.neighbors
         return mean([mean([score for _, score in best[:voters]]) for best in self.nearest])
+
+
+def top_items(evidence: Evidence, method: Method, items: Mapping[int, str]) -> list[str]:
+    """What a peer would answer. `items` has each key's id."""
+    best = top(recommender(method).score(evidence), evidence.excluded, TOP_N, items.__getitem__)
+    return [items[key] for key, _ in best]
 
 
 def mean(values: Iterable[float]) -> float:

@@ -1,7 +1,8 @@
 """The FRAC paper's evaluation. A job is one fold or one size, and returns rows for a table."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,18 +13,17 @@ from scipy import sparse
 from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import load
 from bootstrap.frac.build import build
-from bootstrap.frac.tree import grow, unit_rows
+from bootstrap.frac.tree import grow
+from bootstrap.frac.tuning import with_nearest
 from bootstrap.lab import predictors
 from bootstrap.lab.predictors import Indices
-from peer.profile import Floats, Profile
-from peer.recommend.evidence import Evidence, Neighbor
+from peer.profile import Floats
 from peer.recommend.prediction import Predictor
 
 Row = dict[str, str | int | float]
 Job = Callable[[], list[Row]]
 
 FOLDS = 5
-CACHE = 60
 PAPER_SIZES = tuple((u, i) for u in (400, 800, 1400, 10_000) for i in (100, 150, 1000))
 PAPER_POPULATIONS = ((100_000, 100), (120_000, 150))  # which the paper gives for the tree alone
 CENTRAL = {
@@ -111,24 +111,15 @@ def _listed(data: Dataset, file: Path) -> NDArray[np.bool_]:
 
 def _on_peers(train: Dataset, users: Indices, items: Indices) -> tuple[Floats, Floats]:
     """What each user's peer predicts with no neighbours, and with its exact nearest."""
-    communities, keys, profiles = build(train), train.keys[items], train.profiles()
-    starts = users.searchsorted(np.arange(len(profiles) + 1))
+    communities, keys = build(train), train.keys[items]
+    starts = users.searchsorted(np.arange(len(train.users) + 1))
     alone, helped = np.empty((2, len(users)))
-    for user, (own, cache) in enumerate(zip(profiles, _caches(train, profiles), strict=True)):
+    for user, evidence in enumerate(with_nearest(train, list(range(len(train.users))))):
+        own = evidence.own
         asked = slice(starts[user], starts[user + 1])
         # Where a peer has no answer, it is scored on its owner's mean, as the baselines are.
         guess = float(own.values.mean() if len(own) else train.values.mean())
-        for stars, neighbors in (alone, []), (helped, cache):
-            predictor = Predictor(Evidence(own, own, own.keys, neighbors, communities=communities))
+        for stars, neighbors in (alone, []), (helped, evidence.neighbors):
+            predictor = Predictor(replace(evidence, neighbors=neighbors, communities=communities))
             stars[asked] = np.nan_to_num(predictor.predict(keys[asked]), nan=guess)
     return alone, helped
-
-
-def _caches(train: Dataset, profiles: list[Profile]) -> Iterator[list[Neighbor]]:
-    unit = unit_rows(train.matrix())
-    by_item = unit.T.tocsr()
-    for user in range(len(profiles)):
-        cosines = (unit[[user]] @ by_item).toarray()[0]
-        cosines[user] = 0
-        nearest = np.argsort(-cosines, kind="stable")[:CACHE].tolist()
-        yield [Neighbor(train.users[n], profiles[n], cosines[n]) for n in nearest if cosines[n]]

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from bootstrap.data.dataset import Dataset
-from bootstrap.frac.build import build
-from bootstrap.lab import ease
+from bootstrap.frac.tuning import tuned
+from bootstrap.lab.baselines import Baselines
 from bootstrap.lab.central import Central, mean
 from bootstrap.lab.network import Network
 from bootstrap.lab.overlay import shape
 from bootstrap.lab.simulation import Faults, Simulation
 from bootstrap.lab.snapshot import Snapshot
+from bootstrap.lab.splits import Split
 from peer.profile import STEPS_PER_STAR, Profile
 
 Figures = dict[str, Any]
@@ -23,6 +24,7 @@ NEWCOMERS = 50
 FIRST_EXCHANGES = 15
 CHANGERS = 30  # so many peers edit a rating, and as many withdraw
 DEADLINES = 30, 45  # cycles
+LOVED = 4.0  # stars
 STORM = Faults(loss=0.3, churn=0.01)
 
 
@@ -45,12 +47,17 @@ def connectivity(simulation: Simulation) -> Figures:
 
 def recommenders(simulation: Simulation) -> Figures:
     """Hit rates from the gossiped caches, and EASE's at each λ from the same training ratings."""
-    central, communities = simulation.central, build(simulation.train)
-    loved = [u for u, hidden in enumerate(central.hidden) if hidden and hidden[1] >= ease.LOVED]
-    figures: Figures = {"EASE": ease.hit_rates(simulation.train, central.hidden)}
+    central, communities = simulation.central, tuned(simulation.train)
+    loved = [u for u, hidden in enumerate(central.hidden) if hidden and hidden[1] >= LOVED]
+    split = Split(simulation.train, central.hidden)
+    figures: Figures = {"EASE": Baselines(split).eases(), "loved": Baselines(split, loved).eases()}
     for method in ("ridge", "most-frequent"):
-        hits = {u: central.hit(u, simulation.held(u), method, communities) for u in central.tested}
-        figures[method] = ease.HitRates(mean(hits.values()), mean(hits[user] for user in loved))
+        lists = {
+            u: central.recommend(u, simulation.held(u), method, communities) for u in central.tested
+        }
+        figures[method] = [
+            mean(central.is_hit(u, lists[u]) for u in users) for users in (lists, loved)
+        ]
     return figures
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from bootstrap.data.dataset import Dataset
-from bootstrap.frac.build import build
-from bootstrap.lab.central import Central, mean
+from bootstrap.frac.tuning import tuned
+from bootstrap.lab.central import Central, mean, top_items
+from bootstrap.lab.measures import quality
 from bootstrap.lab.network import Network
+from bootstrap.lab.splits import Hide, split
 from bootstrap.lab.vicinity import GOSSIP_LENGTH, VIEW
 from peer.errors import InputError
 from peer.gossip.settings import Settings
-from peer.recommend.methods import Method
+from peer.recommend.methods import Method, recommender
 
 DOWNTIME = 20  # cycles that a peer stays away when churn takes it
 
@@ -33,6 +33,12 @@ class Experiment:
     vicinity: int = 0  # that baseline's gossip length, or 0 for the product's own protocols
     method: Method = "most-frequent"
     faults: Faults = Faults()
+    hide: Hide = "random"
+    publish: bool = True  # an edition, built from the training ratings
+
+    @property
+    def has_edition(self) -> bool:
+        return self.publish and recommender(self.method).uses_edition
 
 
 CONTENDERS = {
@@ -53,27 +59,33 @@ class Cycle(NamedTuple):
     bytes_per_peer: float
     online: float
     hit_rate_of_all: float  # the paper's measure for failures: whoever is offline misses
+    ndcg: float
+    coverage: float
 
 
 class _Standing(NamedTuple):
     state: object  # the cache's revision
-    seen: object  # the part of the cache that the hit depends on
+    seen: object  # the neighbours that the list depends on
     similarity: float
     recall: float
-    hit: float  # NaN for a user with nothing hidden
+    listed: list[str]  # the top ten, if the user has something hidden
+
+
+def held(network: Network, peer: int) -> list[tuple[int, float]]:
+    """Who is in a peer's cache and how similar, in the order in which a daemon reads it."""
+    cache = sorted(network.held(peer), key=lambda e: (e.over_quota, -e.similarity, e.record.author))
+    return [(network.peer_of[entry.record.author], entry.similarity) for entry in cache]
 
 
 class Simulation:
     def __init__(self, data: Dataset, experiment: Experiment, seed: int) -> None:
         if len(data.users) < 2:
             raise InputError(f"A swarm needs two users or more, and {data.name} has one.")
-        if len(data.values) == len(data.users):
-            raise InputError(f"No user of {data.name} has two ratings, so none can be hidden.")
         self.experiment = experiment
         self.seed = seed
-        self.train, hidden = data.all_but_one(np.random.default_rng(seed))
+        self.train, hidden = split(data, experiment.hide, seed)
         self.central = Central(self.train, experiment.settings, hidden)
-        self.communities = None if experiment.method == "most-frequent" else build(self.train)
+        self.communities = tuned(self.train) if experiment.has_edition else None
         self.network = Network(
             self.central.profiles,
             experiment.settings,
@@ -88,15 +100,20 @@ class Simulation:
     def step(self) -> Cycle:
         before = self.network.bytes
         self.skip(1)
-        standings = [self.standing(peer) for peer in sorted(self.network.online)]
+        standings = {peer: self.standing(peer) for peer in sorted(self.network.online)}
+        lists = {peer: standing.listed for peer, standing in standings.items()}
+        central = self.central
+        found = quality(lists, central.hidden, len(self.train.items))
         return Cycle(
             self.cycle,
-            mean(standing.similarity for standing in standings),
-            mean(standing.recall for standing in standings),
-            mean(standing.hit for standing in standings),
+            mean(standing.similarity for standing in standings.values()),
+            mean(standing.recall for standing in standings.values()),
+            found.hit_rate,
             (self.network.bytes - before) / max(len(standings), 1),
             len(standings),
-            sum(standing.hit == 1 for standing in standings) / len(self.central.tested),
+            sum(central.is_hit(*each) for each in lists.items()) / len(central.tested),
+            found.ndcg,
+            found.coverage,
         )
 
     def skip(self, cycles: int) -> None:
@@ -107,7 +124,8 @@ class Simulation:
             self.cycle += 1
 
     def hit_rate(self, peers: Iterable[int]) -> float:
-        return mean(self.standing(peer).hit for peer in peers)
+        lists = {peer: self.standing(peer).listed for peer in peers}
+        return quality(lists, self.central.hidden, len(self.train.items)).hit_rate
 
     def links(self, most: int | None = None) -> dict[int, list[int]]:
         """For each online peer, the best so many of its cache, or all."""
@@ -115,28 +133,24 @@ class Simulation:
 
     def held(self, peer: int) -> list[tuple[int, float]]:
         """Who is in a peer's cache and how similar, best first."""
-        peer_of = self.network.peer_of
-        return [
-            (peer_of[entry.record.author], entry.similarity) for entry in self.network.held(peer)
-        ]
+        return held(self.network, peer)
 
     def standing(self, peer: int) -> _Standing:
         revision, method = self.network.revision(peer), self.experiment.method
         last = self._standings.get(peer)
         if last and last.state == revision:
             return last
-        held = self.held(peer)
-        voters = held[: self.experiment.settings.neighbors]
-        seen = {"most-frequent": voters, "ridge": held, "community": None}[method]
+        cache, central = self.held(peer), self.central
+        evidence = central.evidence(peer, cache, self.communities)
+        seen = recommender(method).reads(evidence)
         if last and last.seen == seen:
-            hit = last.hit
-        elif self.central.hidden[peer]:
-            hit = self.central.hit(peer, held, method, self.communities)
+            listed = last.listed
         else:
-            hit = np.nan
-        recall = self.central.recall(peer, [other for other, _ in voters])
-        similarity = mean([score for _, score in voters])
-        self._standings[peer] = _Standing(revision, seen, similarity, recall, hit)
+            listed = top_items(evidence, method, central.items) if central.hidden[peer] else []
+        nearest = cache[: self.experiment.settings.neighbors]
+        recall = central.recall(peer, [other for other, _ in nearest])
+        similarity = mean([score for _, score in nearest])
+        self._standings[peer] = _Standing(revision, seen, similarity, recall, listed)
         return self._standings[peer]
 
     def _disturb(self) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bootstrap.lab import ease, probes
+from bootstrap.lab import baselines, probes
 from bootstrap.lab.bench import AMAZON, LASTFM, ML_1M, ML_100K, ML_SMALL, Need, Run
 from bootstrap.lab.probes import Figures
 from bootstrap.lab.simulation import CONTENDERS, Experiment
@@ -145,22 +145,22 @@ def _splits(data: str) -> list[Run]:
 
 def _hit_rates(data: str, results: Results) -> Iterator[Row]:
     splits = [results[run] for run in _splits(data)]
-    penalty, central = ease.best([split["EASE"] for split in splits])
+    penalty, best = baselines.best([split["EASE"] for split in splits])[baselines.EASE]
+    loved = [split["loved"][baselines.EASE][penalty].hit_rate for split in splits]
+    central = best.hit_rate, float(np.mean(loved))
     ridge, votes = (
-        ease.HitRates(*np.mean([split[method] for split in splits], axis=0))
+        np.mean([split[method] for split in splits], axis=0)
         for method in ("ridge", "most-frequent")
     )
-    for name, rates in (
+    for name, (overall, of_loved) in (
         (f"{data}: ridge's hit rate; on items rated 4 or more", ridge),
         ("  most-frequent's", votes),
         (f"  central EASE's, λ = {penalty}", central),
     ):
-        yield Row(name, f"{rates.overall:.4f}; {rates.loved:.4f}")
+        yield Row(name, f"{overall:.4f}; {of_loved:.4f}")
     of_ease, of_votes = (0.97, None) if data == ML_100K else (0.95, 1.12)
-    yield row("  ridge over EASE", _ratio(ridge.overall, central.overall), "{:.3f}", of_ease)
-    yield row(
-        "  ridge over most-frequent", _ratio(ridge.overall, votes.overall), "{:.3f}", of_votes
-    )
+    yield row("  ridge over EASE", _ratio(ridge[0], central[0]), "{:.3f}", of_ease)
+    yield row("  ridge over most-frequent", _ratio(ridge[0], votes[0]), "{:.3f}", of_votes)
 
 
 def _ratio(above: float, below: float) -> float:

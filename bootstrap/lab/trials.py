@@ -7,7 +7,9 @@ import numpy as np
 
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab import jobs
+from bootstrap.lab.baselines import Baselines, Trials
 from bootstrap.lab.simulation import Cycle, Experiment, Simulation
+from bootstrap.lab.splits import Split
 
 
 class Yardstick(NamedTuple):
@@ -16,11 +18,15 @@ class Yardstick(NamedTuple):
     similarity: float
     hit_rate: float
     most_popular_hit_rate: float
+    ndcg: float
+    coverage: float
 
 
 class Outcome(NamedTuple):
     cycles: list[Cycle]
     central: Yardstick
+    baselines: list[Trials]  # one for each trial
+    peers: int
 
 
 def trial(
@@ -28,13 +34,16 @@ def trial(
 ) -> Outcome:
     simulation = Simulation(data, experiment, seed)
     steps = jobs.track(range(cycles), "Cycles") if watched else range(cycles)
-    return Outcome([simulation.step() for _ in steps], yardstick(simulation))
+    measured = [simulation.step() for _ in steps]
+    baselines = Baselines(Split(simulation.train, simulation.central.hidden)).trials()
+    return Outcome(measured, yardstick(simulation), [baselines], len(simulation.train.users))
 
 
 def yardstick(simulation: Simulation) -> Yardstick:
     central = simulation.central
-    hit_rate = central.hit_rate(simulation.experiment.method, simulation.communities)
-    return Yardstick(central.similarity, hit_rate, central.popular_hit_rate())
+    hit_rate, *others = central.quality(simulation.experiment.method, simulation.communities)
+    popular = Baselines(Split(simulation.train, simulation.central.hidden)).popular().hit_rate
+    return Yardstick(central.similarity, hit_rate, popular, *others)
 
 
 def mean_outcome(
@@ -52,4 +61,9 @@ def mean_outcome(
         outcomes = jobs.run([partial(work, seed) for seed in seeds], "Trials", cores, scheduler)
     means = np.mean([outcome.cycles for outcome in outcomes], axis=0).tolist()
     central = np.mean([outcome.central for outcome in outcomes], axis=0).tolist()
-    return Outcome([Cycle(round(cycle), *rest) for cycle, *rest in means], Yardstick(*central))
+    return Outcome(
+        [Cycle(round(cycle), *rest) for cycle, *rest in means],
+        Yardstick(*central),
+        [found for outcome in outcomes for found in outcome.baselines],
+        max(outcome.peers for outcome in outcomes),
+    )

@@ -5,6 +5,7 @@ from datetime import datetime
 import click
 
 from peer.cli.client import Client, with_client
+from peer.cli.marks import domain_option
 from peer.cli.output import emit_json, json_option, say, table
 from peer.recommend.methods import METHODS
 
@@ -16,13 +17,16 @@ from peer.recommend.methods import METHODS
 @click.option(
     "--method", type=click.Choice(METHODS), help="Instead of your preferred one, or next."
 )
+@domain_option
+@click.option("--genre", metavar="G", help="Only items of this genre.")
+@click.option("--since", type=click.IntRange(1, 9999), metavar="YEAR", help="From this year on.")
+@click.option("--until", type=click.IntRange(1, 9999), metavar="YEAR", help="Up to this year.")
 @json_option
 @with_client
-def recommend(client: Client, n: int, method: str | None, as_json: bool) -> None:
+def recommend(client: Client, as_json: bool, **asked: object) -> None:
     """Show what you would probably like."""
-    answer = client.get(
-        "/v1/recommendations", n=str(n), method=method, default="next", explain=True
-    )
+    query = {name: str(value) for name, value in asked.items() if value is not None}
+    answer = client.get("/v1/recommendations", default="next", explain=True, **query)
     if as_json:
         return emit_json(answer)
     if not answer["items"]:
@@ -35,11 +39,12 @@ def recommend(client: Client, n: int, method: str | None, as_json: bool) -> None
 
 
 @click.command()
+@domain_option
 @json_option
 @with_client
-def neighbors(client: Client, as_json: bool) -> None:
+def neighbors(client: Client, domain: str | None, as_json: bool) -> None:
     """Show whose votes make your recommendations."""
-    answer = client.get("/v1/neighbors")
+    answer = client.get("/v1/neighbors", domain=domain)
     if as_json:
         return emit_json(answer)
     if not answer["neighbors"]:
@@ -47,6 +52,7 @@ def neighbors(client: Client, as_json: bool) -> None:
     rows = [
         (
             n["id"][:12],
+            n["name"],
             f"{n['similarity']:.3f}",
             n["ratings"],
             n["address"],
@@ -55,4 +61,4 @@ def neighbors(client: Client, as_json: bool) -> None:
         )
         for n in answer["neighbors"]
     ]
-    return table(["Id", "Similarity", "Ratings", "Address", "Reachable", "Signed"], rows)
+    return table(["Id", "Name", "Similarity", "Ratings", "Address", "Reachable", "Signed"], rows)

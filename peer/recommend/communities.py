@@ -1,7 +1,7 @@
 """The typical profiles that an edition holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Self
 
 import msgspec
@@ -12,8 +12,10 @@ from propcache import cached_property
 from peer import limits
 from peer.errors import RefusedError
 from peer.items.described import Described
+from peer.items.domains import FILMS
 from peer.profile import Floats, Keys, Profile, key_of, locate
-from peer.recommend.least_squares import Cells, Rows
+from peer.recommend.least_squares import Basis, Cells
+from peer.recommend.links import LINK_TYPES, NO_LINKS, Links
 
 MIN_MEMBERS = 5
 MIN_RATERS = 3
@@ -84,12 +86,23 @@ _ITEM_TYPES = "<i8", "i1", "u1", "<f2"
 _TREE_TYPES = "<i2", "<u4", "<u4", "<u4", "<u4", "i1"
 
 
-class _Encoded(NamedTuple):
+class Blend(msgspec.Struct, frozen=True):
+    """The constants of ridge that suit this edition's data."""
+
+    penalty: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 100.0  # λ
+    links: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.0  # their say, beside 1 for the rows
+
+
+class _Encoded(msgspec.Struct, array_like=True):
+    """The first release wrote five fields. Any that follow the last of these are ignored."""
+
     mean: Annotated[float, msgspec.Meta(ge=limits.MIN_RATING, le=limits.MAX_RATING)]
     items: tuple[bytes, bytes, bytes, bytes]
     named: list[Described]
     axes: bytes
     trees: dict[str, tuple[bytes, bytes, bytes, bytes, bytes, bytes]]
+    links: tuple[bytes, bytes, bytes, bytes, bytes] = (b"",) * 5
+    blend: Blend = Blend()
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,18 +112,21 @@ class Communities:
     named: Mapping[int, Described]  # the items whose key is a hash
     axes: NDArray[np.int8]  # axes × items: the main directions in which tastes differ
     trees: Mapping[str, Tree]
+    links: Links = NO_LINKS
+    blend: Blend = field(default_factory=Blend)
 
     @classmethod
-    def decode(cls, data: bytes | memoryview) -> Self:
+    def decode(cls, data: bytes | memoryview, domain: str = FILMS) -> Self:
         try:
             raw = msgspec.msgpack.decode(data, type=_Encoded)
             items = Items(*_arrays(raw.items, _ITEM_TYPES))
             axes = np.frombuffer(raw.axes, np.int8).reshape(-1, len(items.keys))
             trees = {name: Tree(*_arrays(parts, _TREE_TYPES)) for name, parts in raw.trees.items()}
+            links = Links(*_arrays(raw.links, LINK_TYPES))
         except (msgspec.DecodeError, ValueError) as error:
             raise RefusedError("malformed") from error
-        named = {key_of(known.item): known for known in raw.named}
-        communities = cls(raw.mean, items, named, axes, trees)
+        named = {key_of(known.item, domain): known for known in raw.named}
+        communities = cls(raw.mean, items, named, axes, trees, links, raw.blend)
         if not communities._is_sound():
             raise RefusedError("malformed")
         return communities
@@ -118,7 +134,10 @@ class Communities:
     def encode(self) -> bytes:
         trees = {name: _bytes(tree, _TREE_TYPES) for name, tree in self.trees.items()}
         items, named = _bytes(self.items, _ITEM_TYPES), list(self.named.values())
-        return msgspec.msgpack.encode(_Encoded(self.mean, items, named, self.axes.tobytes(), trees))
+        axes, links = self.axes.tobytes(), _bytes(self.links, LINK_TYPES)
+        return msgspec.msgpack.encode(
+            _Encoded(self.mean, items, named, axes, trees, links, self.blend)
+        )
 
     def _is_sound(self) -> bool:
         keys, _, approval, scales = self.items
@@ -129,6 +148,7 @@ class Communities:
             and (keys[-1] < 0 or key_of(str(keys[-1])) == keys[-1])
             and (approval <= 100).all()
             and np.isfinite(scales).all()
+            and self.links.is_sound(len(keys))
             and len(self.axes) <= MAX_AXES
             and self.trees.keys() == _MAX_LEAVES.keys()
             and all(self.trees[name].is_sound(len(keys), n) for name, n in _MAX_LEAVES.items())
@@ -151,7 +171,7 @@ class Communities:
         return Community(index, int(tree.sizes[leaves[index]])) if shared[index] else None
 
     @cached_property
-    def rows(self) -> Rows:
+    def basis(self) -> Basis:
         """The axes, a row for each community, and one for all that only inner nodes publish."""
         tree = self.trees[TASTE]
         nodes, leaves, columns = tree.nodes, tree.leaves, tree.columns.astype(np.intp)
@@ -165,11 +185,23 @@ class Communities:
         rows = np.concatenate([rows[~inner], np.full(len(thin), len(leaves))])
         values = np.concatenate([tree.raters[~inner], pooled[thin]]) / roots[rows]
         shares = np.bincount(columns, tree.raters, len(self.keys)) / tree.sizes[0]
-        return Rows(
+        return Basis(
             self.axes * (self.items.scales.astype(np.float32) * AXIS_WEIGHT),
-            Cells(rows, np.concatenate([columns[~inner], thin]), values * COMMUNITY_WEIGHT),
+            Cells(
+                len(roots), rows, np.concatenate([columns[~inner], thin]), values * COMMUNITY_WEIGHT
+            ),
             1 / (1 + SATURATION * shares),
         )
+
+    @cached_property
+    def boost(self) -> Floats:
+        """For each item, EASE's correction of its score.
+
+        Rows that spend themselves on giving a much rated item back to those who have it, offer
+        too little of it to those who lack it.
+        """
+        spare = 1 - self.basis.leverage(self.blend.penalty)
+        return np.asarray(1 / spare.clip(0.01, 1))
 
 
 def worth(stars: Floats) -> Floats:

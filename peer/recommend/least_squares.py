@@ -1,69 +1,123 @@
-"""EASE solved over a few hundred rows instead of everybody, for ridge and for the communities."""
+"""EASE solved over a few hundred rows instead of everybody: the edition's and the neighbours'."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from peer.profile import Floats
 
-PENALTY = 100.0  # λ
-PRIOR = 0.1  # the owner counts as also having this much of an average item, so nobody is empty
+Indices = NDArray[np.intp]
+Block = NDArray[np.float32]
+
 MAX_COLUMNS = 8192  # beyond the heaviest so many, an item adds only to its own rows' lengths
 
 
 class Cells(NamedTuple):
     """Sparse rows, with at most one cell for a row and a column."""
 
-    rows: NDArray[np.intp]
-    columns: NDArray[np.intp]
+    height: int
+    rows: Indices
+    columns: Indices
     values: Floats
 
+    def times(self, vector: Floats) -> Floats:
+        return _sums(self.rows, self.values * vector[self.columns], self.height)
 
-@dataclass(frozen=True)
-class Rows:
-    """The matrix X: dense rows, which cover its first columns, and sparse ones."""
+    def lengths(self, emphasis: Floats) -> Floats:
+        """Of the rows, squared."""
+        return _sums(self.rows, self.values**2 * emphasis[self.columns], self.height)
 
-    dense: NDArray[np.float32]
+    def block(self, chosen: Indices, width: int) -> Block:
+        """The chosen columns × rows, as one array for BLAS."""
+        places = np.full(width, len(chosen))  # other cells fall into a spare last line
+        places[chosen] = np.arange(len(chosen))
+        block = np.zeros((len(chosen) + 1, self.height), np.float32)
+        block[places[self.columns], self.rows] = self.values
+        return block[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The edition's rows, the dense ones first. All that depends on them alone is kept."""
+
+    dense: Block
     cells: Cells
     emphasis: Floats  # for each column, how much an error in it counts
 
-    def fit(self, own: Floats) -> Floats:
-        """The weights, dense rows first, under which the rows add up nearest to the owner's."""
-        rows, columns, values = self.cells
-        height, covered = int(rows.max(initial=-1)) + 1, self.dense.shape[1]
-        mass = np.bincount(columns, values, len(own))
-        target = (own + PRIOR * mass / (mass.sum() or 1)) * self.emphasis
-        overlaps = (
-            self.dense @ target[:covered].astype(np.float32),
-            np.bincount(rows, values * target[columns], height),
-        )
-        lengths = (
-            np.einsum("ij,ij,j->i", self.dense, self.dense, self.emphasis[:covered].astype("f4")),
-            np.bincount(rows, values**2 * self.emphasis[columns], height),
-        )
-        block = self._block(np.sort(np.argsort(-mass, kind="stable")[:MAX_COLUMNS]), height)
-        gram = (block @ block.T).astype(float)
-        np.fill_diagonal(gram, np.concatenate(lengths) + PENALTY)
-        return np.linalg.solve(gram, np.concatenate(overlaps))
+    @cached_property
+    def mass(self) -> Floats:
+        return _sums(self.cells.columns, self.cells.values, len(self.emphasis))
 
-    def blend(self, weights: Floats, worth: Floats | float = 1.0) -> Floats:
-        """The weighted sum of the rows, in which each sparse cell counts `worth` times."""
-        rows, columns, values = self.cells
+    @cached_property
+    def head(self) -> Indices:
+        return _heaviest(self.mass)
+
+    @cached_property
+    def block(self) -> Block:
+        sparse = self.cells.block(self.head, len(self.emphasis))
+        return np.hstack([self.dense[:, self.head].T, sparse])
+
+    @cached_property
+    def gram(self) -> Floats:
+        dense = np.einsum("ij,ij,j->i", self.dense, self.dense, self.emphasis.astype(np.float32))
+        lengths = np.append(dense, self.cells.lengths(self.emphasis))
+        return _gram(self.block, self.emphasis[self.head], lengths)
+
+    def leverage(self, penalty: float) -> Floats:
+        """For each item, how much of itself the rows give back: from 0 to below 1."""
+        inverse = np.linalg.inv(self.gram + penalty * np.eye(len(self.gram))).astype(np.float32)
+        leverage = np.zeros(len(self.emphasis))
+        leverage[self.head] = np.vecdot(self.block @ inverse, self.block)
+        return leverage * self.emphasis
+
+    def blend(self, weights: Floats) -> Floats:
+        """The weighted sum of the rows."""
+        _, rows, columns, values = self.cells
         dense, sparse = np.split(weights, [len(self.dense)])
-        total = np.zeros(len(self.emphasis))
-        total[: self.dense.shape[1]] = dense.astype(np.float32) @ self.dense
-        return total + np.bincount(columns, values * worth * sparse[rows], len(total))
+        total = _sums(columns, values * sparse[rows], len(self.emphasis))
+        return np.asarray(total + dense.astype(np.float32) @ self.dense)
 
-    def _block(self, chosen: NDArray[np.intp], height: int) -> NDArray[np.float32]:
-        """The chosen columns as one array for BLAS. Other cells fall into a spare last column."""
-        rows, columns, values = self.cells
-        places = np.full(len(self.emphasis), len(chosen))
-        places[chosen] = np.arange(len(chosen))
-        block = np.zeros((len(self.dense) + height, len(chosen) + 1), np.float32)
-        covered = chosen[chosen < self.dense.shape[1]]
-        block[: len(self.dense), : len(covered)] = self.dense[:, covered]
-        block[rows + len(self.dense), places[columns]] = values
-        block *= np.sqrt(np.append(self.emphasis[chosen], 0)).astype(np.float32)
-        return block
+
+_NONE = np.zeros(0, np.intp)
+NO_BASIS = Basis(np.zeros((0, 0), np.float32), Cells(0, _NONE, _NONE, np.zeros(0)), np.zeros(0))
+
+
+def fit(
+    basis: Basis, others: Cells, own: Floats, emphasis: Floats, penalty: float
+) -> tuple[Floats, Floats]:
+    """The weights of the basis's rows and of the others, under which they add up nearest to `own`.
+
+    The basis covers the first columns, and `emphasis` begins as its own does.
+    """
+    held = _heaviest(np.bincount(others.columns, minlength=len(own)))
+    block = others.block(held, len(own))
+    _, here, there = np.intersect1d(held, basis.head, assume_unique=True, return_indices=True)
+    across = (block[here].T * emphasis[held[here]].astype(np.float32)) @ basis.block[there]
+    within = _gram(block, emphasis[held], others.lengths(emphasis))
+    gram = np.block([[basis.gram, across.T], [across, within]])
+    target = own * emphasis
+    dense = basis.dense @ target[: len(basis.emphasis)].astype(np.float32)
+    overlaps = np.concatenate([dense, basis.cells.times(target), others.times(target)])
+    weights = np.linalg.solve(gram + penalty * np.eye(len(gram)), overlaps)
+    return weights[: len(basis.gram)], weights[len(basis.gram) :]
+
+
+def _sums(groups: Indices, values: Floats, count: int) -> Floats:
+    return np.bincount(groups, values, count).astype(float, copy=False)
+
+
+def _heaviest(mass: Floats | Indices) -> Indices:
+    filled = np.flatnonzero(mass)
+    if len(filled) <= MAX_COLUMNS:
+        return filled
+    return np.sort(np.argsort(-mass, kind="stable")[:MAX_COLUMNS])
+
+
+def _gram(block: Block, emphasis: Floats, lengths: Floats) -> Floats:
+    scaled = block * np.sqrt(emphasis, dtype=np.float32)[:, None]
+    gram = (scaled.T @ scaled).astype(float)
+    np.fill_diagonal(gram, lengths)
+    return gram

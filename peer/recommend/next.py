@@ -15,17 +15,20 @@ from peer.recommend.timeliness import HALF_LIFE, aged, latest_days, pace, recenc
 
 # The most that each kind of vote can add, beside 1 for the order.
 TASTE_WEIGHT = 0.3
-TREND_WEIGHT = 4.0
+TREND_WEIGHT = 12.0
 # A kind whose best item has only so many votes gets half of its weight.
 FEW_ORDER_VOTES = 0.1
-FEW_TREND_VOTES = 1.0
+FEW_TREND_VOTES = 0.33
 
+SPREAD = 5.0
+RARITY = 0.35
+CONSENSUS = 2.0
 EARLIER = 0.4  # what a vote for an earlier item counts, beside one for a later
 BACKLOG_ORDER = 400.0  # the order of so many ratings in one day counts half
 PROLIFIC = 0.5  # one who cast n fresh votes has each count 1 + n to minus this power
 ABSENCE = 30.0  # days; after so long away, the owner's trend counts half
-LEAST_TREND = 0.1
-CATCH_UP = 0.3  # days of half-life for each day that the owner has been away
+LEAST_TREND = 0.05
+CATCH_UP = 0.1  # days of half-life for each day that the owner has been away
 MAX_HALF_LIFE = 30.0
 FEW_DATED = 6.0  # among so many people with days, one who is far ahead halves the others' votes
 WORTH_MENTION = 0.25  # of a say
@@ -35,11 +38,13 @@ def what_next(evidence: Evidence) -> Scores:
     taste = ridge.with_favourites(ridge.explain(evidence))
     table = taste.table
     crowds = np.concatenate([EMPTY.days, *(pace(one).crowds for one in table.stack.profiles)])
-    order = OrderVotes(table, recency(evidence.taste), EARLIER)
+    order = OrderVotes(
+        table, recency(evidence.taste), earlier=EARLIER, spread=SPREAD, rarity=RARITY
+    )
     by_order = order.votes / (1 + (crowds / BACKLOG_ORDER) ** 2)
     by_order /= table.best(by_order) + FEW_ORDER_VOTES
     by_trend = _trend(table, crowds)
-    scale = TASTE_WEIGHT / (taste.totals.max(initial=0) or 1)
+    scale = TASTE_WEIGHT / taste.best
     tally = Tally(table, by_order + by_trend + scale * taste.say, scale * taste.edition)
 
     def credit(key: int) -> Credit:
@@ -78,7 +83,9 @@ def _trend(table: Table, crowds: Ints) -> Floats:
     fading = np.maximum(np.exp2(-behind / half_life), len(days) / (len(days) + FEW_DATED))
     votes *= (fading * table.weights)[stack.rows]
     weight = TREND_WEIGHT * max(1 / (1 + (away / ABSENCE) ** 2), LEAST_TREND)
-    return np.asarray(votes * weight / (table.best(votes) + FEW_TREND_VOTES))
+    best = table.best(votes)
+    agreement = best / (best + FEW_TREND_VOTES * np.sqrt(table.weights.sum()))
+    return np.asarray(votes * weight * agreement**CONSENSUS / (best or 1))
 
 
 RECOMMENDER = Recommender(what_next, lambda evidence: evidence.counted)

@@ -7,21 +7,23 @@ from peer.profile import Floats, locate
 from peer.recommend.tally import Table
 
 REACH = 40  # places
-SPREAD = 5.0  # a vote falls to a quarter over so many places
-RARITY = 0.5  # an item that n neighbours have leads on with n to minus this power
 
 
 class OrderVotes:
-    def __init__(self, table: Table, leads: Floats, earlier: float) -> None:
-        """`leads` weighs each item of the owner's taste. A vote for an earlier item counts
-        `earlier` times one for a later."""
+    def __init__(
+        self, table: Table, leads: Floats, *, earlier: float, spread: float, rarity: float
+    ) -> None:
+        """`leads` weighs each item of the owner's taste, and one that n neighbours have is
+        divided by 1 + n to the power `rarity`. A vote falls to a quarter over `spread` places. One
+        for an earlier item counts `earlier` times one for a later.
+        """
         self._table = table
         stack = table.stack
         places, found = locate(table.evidence.taste.keys, stack.keys)
         self._shared = shared = np.flatnonzero(found & (stack.order > 0))
         holders = table.holders[table.columns[shared]]
-        self._leads = leads[places[shared]] / (1 + holders) ** RARITY
-        fading = (1 + np.arange(REACH) / SPREAD) ** -2
+        self._leads = leads[places[shared]] / (1 + holders) ** rarity
+        fading = (1 + np.arange(REACH) / spread) ** -2
         self._kernel = np.concatenate([earlier * fading[::-1], [0], fading])
 
     @cached_property

@@ -5,51 +5,86 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from peer.profile import EMPTY, STEPS_PER_STAR, Stack
-from peer.recommend.communities import own_row, worth
+from peer.profile import STEPS_PER_STAR, Floats, Stack
+from peer.recommend.communities import Communities, own_row, worth
 from peer.recommend.evidence import Evidence, Recommender, Scores
-from peer.recommend.least_squares import Cells, Rows
+from peer.recommend.least_squares import NO_BASIS, Cells, fit
+from peer.recommend.order import OrderVotes
 from peer.recommend.tally import TOP, Table, Tally, turns
 
+PENALTY = 60.0  # λ, where no edition brings its own
+PRIOR = 0.1  # the owner counts as also having this much of an average item, so nobody is empty
+SATURATION = 2.0  # with no edition: an item that all neighbours have counts 1 / (1 + this)
+ORDER_WEIGHT = 0.8  # of the order votes, beside 1 for the fitted rows
+ORDER_WITH_EDITION = 0.3
+COMMON = 0.3  # order votes for an item that n neighbours have count n to minus this power
+RARITY = 1.0
+SPREAD = 3.0
 LEAST_WEIGHT = 0.03  # a friend with nothing in common yet still has a small say
 FAVOURITE = 4.5
 STRIDE = 5  # places between the favourites of one neighbour that the edition does not know
 UNLIKE = 0.5  # of the mean similarity; such a neighbour has one of those in ten places
 
-_NO_ROWS = Rows(
-    np.zeros((0, 0), np.float32), Cells(EMPTY.keys, EMPTY.keys, EMPTY.values), EMPTY.values
-)
-
 
 def ridge(evidence: Evidence) -> Scores:
-    return with_favourites(explain(evidence)).scores()
+    return with_favourites(with_order(explain(evidence))).scores()
 
 
 def explain(evidence: Evidence) -> Tally:
+    """What the owner's taste alone speaks for."""
+    communities = evidence.communities
+    tally = fitted(Table(evidence), communities)
+    return with_links(tally, communities.blend.links) if communities else tally
+
+
+def fitted(table: Table, communities: Communities | None) -> Tally:
     """Each row has as much say as it takes to add up to the owner's."""
-    table = Table(evidence)
-    stack, keys = table.stack, table.keys
+    stack = table.stack
+    unpublished = len(table.keys) - table.published
+    if communities:
+        basis, penalty = communities.basis, communities.blend.penalty
+        emphasis = np.append(basis.emphasis, np.ones(unpublished))
+        boost = np.append(communities.boost, np.ones(unpublished))
+    else:
+        basis, penalty = NO_BASIS, PENALTY
+        emphasis = 1 / (1 + SATURATION * table.holders / (table.weights.sum() or 1))
+        boost = np.ones(unpublished)
+    mass = table.holders + np.pad(basis.mass, (0, unpublished))
+    own = own_row(table.evidence.taste, table.keys) + PRIOR * mass / (mass.sum() or 1)
     # A row that is scaled by the root of a weight counts as that many copies of it.
     heights = (_closeness(table) + LEAST_WEIGHT) * np.sqrt(table.weights)
-    published = evidence.communities.rows if evidence.communities else _NO_ROWS
-    below = published.cells
-    rows = Rows(
-        published.dense,
-        Cells(
-            np.append(stack.rows, below.rows + len(stack)),
-            np.append(table.columns, below.columns),
-            np.append(heights[stack.rows], below.values),
-        ),
-        np.append(published.emphasis, np.ones(len(keys) - table.published)),
-    )
-    fitted = rows.fit(own_row(evidence.taste, keys))
-    theirs = slice(len(published.dense), len(published.dense) + len(stack))
-    say = (fitted[theirs] * heights)[stack.rows] * worth(stack.steps / STEPS_PER_STAR)
-    fitted[theirs] = 0
-    return Tally(table, say, rows.blend(fitted))
+    rows = Cells(len(stack), stack.rows, table.columns, heights[stack.rows])
+    of_basis, of_neighbors = fit(basis, rows, own, emphasis, penalty)
+    say = (of_neighbors * heights)[stack.rows] * worth(stack.steps / STEPS_PER_STAR)
+    edition = np.pad(basis.blend(of_basis), (0, unpublished))
+    return Tally(table, say * boost[table.columns], edition * boost)
 
 
-def _closeness(table: Table) -> NDArray[np.float64]:
+def with_links(tally: Tally, weight: float) -> Tally:
+    """Add what the edition's links lead to from the owner's items."""
+    table, communities = tally.table, tally.table.evidence.communities
+    if not (communities and weight):
+        return tally
+    linked = communities.links.follow(own_row(table.evidence.taste, table.keys))
+    best = (linked * table.approval * table.unknown).max()
+    scale = weight * tally.best / best if best > 0 else 0
+    return replace(tally, edition=tally.edition + scale * linked)
+
+
+def with_order(tally: Tally) -> Tally:
+    """Add what the neighbours rated just before or after any of the owner's items."""
+    table = tally.table
+    leads = np.ones(len(table.evidence.taste))
+    votes = OrderVotes(table, leads, earlier=1, spread=SPREAD, rarity=RARITY).votes
+    if not votes.any():
+        return tally
+    votes = votes * (_closeness(table) ** 2)[table.stack.rows]
+    votes /= (table.holders.clip(1) ** COMMON)[table.columns]
+    weight = ORDER_WITH_EDITION if table.published else ORDER_WEIGHT
+    return replace(tally, say=tally.say + votes * weight * tally.best / (table.best(votes) or 1))
+
+
+def _closeness(table: Table) -> Floats:
     """Each neighbour's similarity over the mean."""
     summed = table.similarities @ table.weights
     return np.asarray(table.similarities * (table.weights.sum() / summed if summed else 0))

@@ -82,6 +82,11 @@ class Tally:
             (table.total(self.say) + self.edition).clip(0) * table.approval * table.unknown
         )
 
+    @property
+    def best(self) -> float:
+        """The highest score, or 1 if there is none: the scale for votes that are added."""
+        return float(self.totals.max(initial=0)) or 1.0
+
     def scores(self) -> Scores:
         listed = np.flatnonzero(self.totals)
         scores = _shared_out(self.totals[listed], self._rests_on()[listed])

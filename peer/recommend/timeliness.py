@@ -19,7 +19,7 @@ SITTING = 2.0  # ratings in one day that count in full
 BACKLOG_POWER = 1.5  # above 1, so that the more a day holds beyond that, the less it counts in all
 BACKLOG = 50  # ratings in one day; such a day says nothing of what day it is
 RECENT = 40  # the owner's latest items that lead anywhere
-RECENCY = 3.0  # the item so many places before the latest weighs a quarter
+RECENCY = 2.5  # the item so many places before the latest weighs a quarter
 WITNESSES = 3  # people whose latest days it takes to move the reference day, in a full cache
 
 COSINE_WEIGHT = 0.3

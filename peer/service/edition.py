@@ -43,7 +43,7 @@ class Content(NamedTuple):
         catalog, communities = astuple(codec.decode(packed, _Encoded))
         return cls(
             Catalog.decode(catalog, domain),
-            Communities.decode(communities) if communities else None,
+            Communities.decode(communities, domain) if communities else None,
         )
 
 

@@ -1,8 +1,10 @@
 """Requests for recommendations, predictions and neighbours."""
 
 import asyncio
+from functools import partial
 
 from peer.errors import NotFoundError
+from peer.recommend.filters import NO_FILTER, Filter
 from peer.recommend.methods import recommender
 from peer.service import schema
 from peer.service.api.routing import route
@@ -18,31 +20,46 @@ class AdviceApi:
     ) -> schema.Recommendations:
         """The best items that the owner does not know yet."""
         query = query or schema.RecommendationQuery()
-        advice = self.peer.advice()
+        advice = self.peer.advice(query.domain or None)
         method = advice.method(query.method or None, query.default or None)
-        if advice.is_light and recommender(method).quick:
-            return advice.recommend(query.n, method, explain=query.explain)
-        return await asyncio.to_thread(advice.recommend, query.n, method, explain=query.explain)
+        only = Filter(query.genre or None, query.since or None, query.until or None)
+        recommend = partial(advice.recommend, query.n, method, explain=query.explain, only=only)
+        if advice.is_light and recommender(method).quick and only == NO_FILTER:
+            return recommend()
+        return await asyncio.to_thread(recommend)
 
     @route("GET", "/v1/predictions/{item}")
-    async def prediction(self, item: str) -> schema.Prediction:
+    async def prediction(
+        self, item: str, query: schema.InDomain | None = None
+    ) -> schema.Prediction:
         """The rating that the owner would probably give."""
-        value = await asyncio.to_thread(self.peer.advice().predict, item)
-        if value is None:
-            raise NotFoundError("Neither a neighbour nor a community knows this item.")
-        return schema.Prediction(item, value)
+        peer = self.peer
+        known = (query and query.domain) or peer.owner.domain_of(item)
+        for domain in [known] if known else peer.domains:
+            value = await asyncio.to_thread(peer.advice(domain).predict, item)
+            if value is not None:
+                return schema.Prediction(item, value)
+        raise NotFoundError("Neither a neighbour nor a community knows this item.")
 
     @route("GET", "/v1/neighbors")
-    async def neighbors(self) -> schema.Neighbors:
+    async def neighbors(self, query: schema.InDomain | None = None) -> schema.Neighbors:
         """The voters, best first."""
-        advice, partners = self.peer.advice(), self.peer.node.partners
-        light = advice.is_light
+        advice = self.peer.advice((query and query.domain) or None)
+        voters = (
+            advice.voters if advice.is_light else await asyncio.to_thread(lambda: advice.voters)
+        )
         listed = []
-        for voter in advice.voters if light else await asyncio.to_thread(lambda: advice.voters):
+        for voter in voters:
             entry = advice.entries[voter.id]
-            address, timestamp = entry.record.address or None, entry.signed
-            reachable, size = partners.reachable(entry), len(voter.profile)
             listed.append(
-                schema.Neighbor(voter.id, address, timestamp, voter.similarity, reachable, size)
+                schema.Neighbor(
+                    voter.id,
+                    entry.record.address or None,
+                    entry.signed,
+                    voter.similarity,
+                    self.peer.node.partners.reachable(entry),
+                    len(voter.profile),
+                    voter.name or None,
+                )
             )
         return schema.Neighbors(listed)

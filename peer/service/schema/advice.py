@@ -5,7 +5,15 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from peer import limits
+from peer.items.described import Genre
+from peer.items.domains import Domain
 from peer.recommend.methods import Method
+
+Year = Annotated[int, Meta(ge=1, le=9999)]
+
+
+class InDomain(Struct):
+    domain: Domain | UnsetType = UNSET
 
 
 class RecommendationQuery(Struct):
@@ -13,12 +21,19 @@ class RecommendationQuery(Struct):
     method: Method | UnsetType = UNSET
     explain: bool = False
     default: Method | UnsetType = UNSET  # the method if neither the query nor the owner names one
+    domain: Domain | UnsetType = UNSET
+    genre: Genre | UnsetType = UNSET
+    since: Year | UnsetType = UNSET
+    until: Year | UnsetType = UNSET
 
 
 class Recommendation(Struct):
     item: str
     title: str | None
     score: int | float
+    domain: str
+    year: int | None
+    genres: list[str]
     voters: list[str] | UnsetType = UNSET
     reason: str | UnsetType = UNSET
 
@@ -41,6 +56,7 @@ class Neighbor(Struct):
     similarity: float
     reachable: bool
     ratings: int
+    name: str | None
 
 
 class Neighbors(Struct):
