@@ -133,7 +133,7 @@ def test_rating_by_keyboard_alone_inside_and_outside_the_catalog(founder, visit)
     page = visit(founder)
     field, keyboard = page.get_by_role("searchbox"), page.keyboard
     expect(page.get_by_text("0 of 5 rated")).to_be_visible()
-    for _ in range(6):
+    for _ in range(7):
         keyboard.press("Tab")
     expect(field).to_be_focused()
     keyboard.type("fargo")
@@ -164,24 +164,39 @@ def test_a_hostile_title_stays_text_and_fits_a_phone(peers, visit):
     wait_for(lambda: marks(owner) == {ODD_ID: 4})
     for view in VIEWS:
         go(page, view)
-        words = "Drop an export" if view == "Import" else HOSTILE
+        words = "Drop your exports" if view == "Import" else HOSTILE
         expect(page.locator("#unlocked").get_by_text(words).filter(visible=True)).to_have_count(1)
         assert page.locator("main img, main b, #toast img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.title() == "Swarmix"
 
 
+def choose(page, **files):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose files").click()
+    chooser.value.set_files(
+        [
+            {"name": f"{name}.csv", "mimeType": "text/csv", "buffer": text.encode()}
+            for name, text in files.items()
+        ]
+    )
+
+
 def test_import_settle_and_export(founder, visit):
     page = visit(founder)
     go(page, "Import")
-    page.get_by_label("Keep these ratings private").check()
-    table = "title,rating\nAlien (1979),5\nSolaris,4\nAftersun (2022),4.5\n"
-    with page.expect_file_chooser() as chooser:
-        button(page, "Choose a file").click()
-    chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table.encode()})
+    choose(page, mine="title,rating\nAlien (1979),5\nSolaris,4\nAftersun (2022),4.5\n")
     expect(page.locator("#report dd")).to_have_text(["1", "1", "1", "0"])
+    alien = row(page, "Rows of the import", "Alien")
+    expect(alien).to_contain_text("5 starsshared")
+    page.get_by_label("Keep these ratings private").check()
+    expect(alien).to_contain_text("not shared")
+    assert not marks(founder)
+    button(page, "Import").click()
+    expect(button(page, "Undo this import")).to_be_visible()
     button(page, "Solaris (1972)").click()
     expect(page.get_by_text("Settled: Solaris (1972)")).to_be_visible()
+    expect(button(page, "Undo this import")).to_have_count(0)  # it would undo the settling
     assert (marks(founder)["4"], founder.status["shared"]) == (4, 0)
 
     def drop(text):
@@ -192,9 +207,11 @@ def test_import_settle_and_export(founder, visit):
         }"""
         page.dispatch_event("#drop", "drop", {"dataTransfer": page.evaluate_handle(make, text)})
 
-    drop("")
-    expect(page.get_by_text("Could not import dropped.csv")).to_be_visible()
-    drop("title,rating\nHeat (1995),3\n")
+    drop("title,rating\nHeat (1995),60\nFargo (1996),80\n")
+    expect(page.locator("#report")).to_contain_text(re.compile("Could not import dropped.*“Scale”"))
+    page.get_by_label("Scale").fill("10:100")
+    page.keyboard.press("Tab")
+    button(page, "Import").click()
     expect(page.get_by_text("Imported dropped.csv")).to_be_visible()
     assert marks(founder)["2"] == 3
 
@@ -202,6 +219,93 @@ def test_import_settle_and_export(founder, visit):
     with page.expect_download() as download:
         button(page, "Export as CSV").click()
     assert Path(download.value.path()).read_bytes() == founder.request("GET", "/v1/export").data
+
+
+def test_several_files_are_one_import_that_is_seen_first_and_undone(founder, visit):
+    founder.rate({"2": 1}, date="2020-01-01")
+    page = visit(founder)
+    go(page, "Import")
+    files = {
+        "mine": "title,rating,date\nHeat (1995),4,2024-01-31\n",
+        "Zoë": "title,rating\nFargo (1997),5\n",
+    }
+    choose(page, **files)
+    expect(row(page, "Rows of the import", "Heat")).to_contain_text("2024-01-31 · replaces 1 star")
+    expect(row(page, "Rows of the import", "Fargo")).to_contain_text("matched to Fargo (1996)")
+    button(page, "Cancel").click()
+    choose(page, **files)
+    assert marks(founder) == {"2": 1}
+    button(page, "Import").click()
+    expect(page.get_by_text("Imported 2 files")).to_be_visible()
+    assert marks(founder) == {"2": 4, "3": 5}
+
+    button(page, "Undo this import").click()
+    expect(page.get_by_text("Undid the import of 2 files")).to_be_visible()
+    assert marks(founder) == {"2": 1}
+
+    choose(page, **files)
+    button(page, "Import").click()
+    expect(page.get_by_text("Imported 2 files")).to_be_visible()
+    go(page, "Ratings")
+    page.get_by_label("Show").select_option("Loosely matched")
+    button(page, "Not the same: Fargo (1996)").click()
+    wait_for(lambda: "3" not in marks(founder))
+
+
+def test_a_second_domain_is_begun_imported_into_and_left_unshared(founder, visit):
+    founder.rate({"1": 5}, date="2024-01-31")
+    page = visit(founder)
+    switch = page.get_by_label("Domain", exact=True)
+    page.get_by_role("searchbox").fill("Heat (1995)")
+    expect(row(page, "Search results", "Heat")).to_contain_text("Not rated")
+    expect(switch).to_be_hidden()
+    page.get_by_label("Look in").select_option("Albums")
+    button(row(page, "Search results", "Not listed"), "4 stars").click()
+    expect(page.get_by_text("Heat (1995): rated 4 stars")).to_be_visible()
+    expect(switch).to_have_value("albums")
+
+    go(page, "Import")
+    page.get_by_text("Say more about the files").click()
+    page.get_by_label("Kind of title").select_option("Books")
+    choose(page, read="title,rating\nAlien (1979),2\n")
+    button(page, "Import").click()
+    expect(switch).to_have_value("books")
+    held = {(m["domain"], m["title"], m["value"]) for m in founder.get("/v1/marks")["marks"]}
+    assert held == {("films", TITLES["1"], 5), ("albums", TITLES["2"], 4), ("books", TITLES["1"], 2)}
+    go(page, "Ratings")
+    expect(row(page, "Your ratings", "Alien")).to_contain_text("Rated 2 stars")
+    switch.select_option("Films")
+    expect(row(page, "Your ratings", "Alien")).to_contain_text("Rated 5 stars · 2024-01-31")
+    for action in ("Remove: Alien (1979)", "Undo: Alien (1979)"):
+        button(page, action).click()
+
+    def shared():
+        return {item["domain"]: item["date"] for item in founder.get("/v1/shared")["items"]}
+
+    go(page, "Swarm")
+    expect(row(page, "Shared ratings", "Films")).to_contain_text("2024-01-31")
+    page.get_by_role("group", name="Shared domains").get_by_label("Books").uncheck()
+    wait_for(lambda: shared().keys() == {"films", "albums"})
+    page.get_by_label("With the day of each rating").uncheck()
+    wait_for(lambda: shared() == {"films": None, "albums": None})
+
+
+def test_the_watchlist_is_private_and_what_was_seen_can_be_shared(founder, peers, visit):
+    peers(founder, ratings={"2": 5})
+    page = visit(founder)
+    button(page, "Want: Heat (1995)").click()
+    wait_for(lambda: marks(founder) == {"2": "want"})
+    go(page, "Swarm")
+    page.get_by_label("what I have seen").check()
+    wait_for(lambda: founder.get("/v1/preferences")["share_seen"])
+    assert founder.get("/v1/shared")["items"] == []
+    go(page, "Watchlist")
+    heat = row(page, "Your watchlist", "Heat")
+    button(heat, "Seen: Heat (1995)").click()
+    expect(heat).to_contain_text("Seen, and shared as 3.5 stars")
+    assert [item["item"] for item in founder.get("/v1/shared")["items"]] == ["2"]
+    button(heat, "Undo: Heat (1995)").click()
+    wait_for(lambda: marks(founder) == {"2": "want"})
 
 
 def test_thousands_of_ratings_and_what_others_receive(founder, visit):
@@ -251,6 +355,10 @@ def test_a_ticket_works_once(peers, visit):
     expect(page.get_by_role("navigation")).to_be_hidden()
     page = visit(peer, "#token=wrong")
     expect(page.get_by_text("To open it, run swarmix open")).to_be_visible()
+    ticket = peer.call("POST", "/v1/tickets")["token"]
+    page.get_by_label("Paste the link").fill(f"http://{peer.api}/#ticket={ticket}")
+    button(page, "Open").click()
+    expect(page.get_by_text("Alone so far")).to_be_visible()
 
 
 def test_without_auth_a_removal_is_undone_with_its_aliases(peers, visit):

@@ -33,17 +33,19 @@ export const get = (path, query) =>
 
 /** Calls that change something. They go one at a time, so the last click is the one that stays. */
 export function change(method, path, body) {
+  dispatchEvent(new Event("changing"));
   const done = changes.then(() => call(method, path, body));
   changes = done.then(() => dispatchEvent(new Event("changed")), () => {});
   return done;
 }
 
-/** Takes `#ticket=…` or `#token=…` out of the address, and keeps the token. */
-export async function signIn() {
-  const [, kind, secret] = location.hash.match(/^#(ticket|token)=(.+)/) ?? [];
-  if (!kind) return;
-  history.replaceState(null, "", location.pathname);
+/** Keeps the token that a link's `#ticket=…` or `#token=…` gives. Says whether it has either. */
+export async function signIn(link) {
+  const [, kind, secret] = link.match(/#(ticket|token)=(\S+)/) ?? [];
+  if (!kind) return false;
+  history.replaceState(null, "", location.pathname); // the address must not keep a secret
   const given = { token: decodeURIComponent(secret) };
   const { token } = kind === "ticket" ? await call("POST", "session", given) : given;
   localStorage.setItem(TOKEN, token);
+  return true;
 }

@@ -3,7 +3,7 @@
 import { change, get } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 import { paged } from "./lists.js";
-import { nameOf, titleOf } from "./words.js";
+import { nameOf, starWords, titleOf } from "./words.js";
 
 let expected = 0; // how many are unsettled, unless that changed somewhere else
 
@@ -13,8 +13,9 @@ function choice(mark) {
   const option = (label, item, outcome) => {
     async function onclick() {
       expected--;
-      await change("PUT", `choices/${encodeURIComponent(mark.item)}`, { item });
-      fill(node, what, el("p", { class: "muted" }, outcome)).focus();
+      const { value, dropped } = await change("PUT", `choices/${encodeURIComponent(mark.item)}`, { item });
+      const met = dropped && `. You had rated it twice: ${starWords(value)} stays, and ${starWords(dropped)} gave way`;
+      fill(node, what, el("p", { class: "muted" }, outcome, met)).focus();
     }
     return el("button", { class: item ? null : "quiet", onclick }, label);
   };

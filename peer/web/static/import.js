@@ -1,70 +1,103 @@
-// Import of a dropped or chosen file, and its report.
+// An import in three steps: see its rows, import them, and perhaps undo that.
 
-import { ApiError, change } from "./api.js";
+import { ApiError, call, change } from "./api.js";
+import { chooseDomain, currentDomain, everyDomain, offer } from "./domains.js";
 import { byId, el, fill } from "./dom.js";
-import { paged } from "./lists.js";
-import { count, number, withCode } from "./words.js";
+import { onFiles } from "./files.js";
+import { figuresOf, rowsOf, skippedOf, summaryOf } from "./report.js";
+import { toast } from "./toast.js";
+import { withCode } from "./words.js";
 
+// The peer's messages name the command's options. These are the page's fields for them.
+const FIELDS = { scale: "Scale", columns: "Columns", domain: "Kind of title", as: "Titles with no rating" };
+const OPTION = new RegExp(`--(${Object.keys(FIELDS).join("|")})\\b`, "g");
+
+const form = byId("import-options");
 const report = byId("report");
-const chooser = byId("file");
+let waiting = null; // the upload that is shown and not yet imported
+let asked = 0;
 
-function details(summary, lines) {
-  if (!lines.length) return null;
-  const list = el("ul", { class: "rows compact small" });
-  paged(list, lines, (line) => el("li", null, line));
-  return el("details", null, el("summary", null, summary), list);
-}
-
-function told(name, { matched, outside, ambiguous, seen, changed, visits, ...lists }) {
-  const figures = { matched, "outside the catalog": outside, "to settle": ambiguous, skipped: lists.skipped.length };
-  const figure = ([label, n]) => el("div", null, el("dt", null, label), el("dd", null, number(n)));
-  const skipped = ({ line, title, reason }) => `Line ${line}${title && `, ${title}`}: ${reason}`;
-  const sentences = [
-    changed ? `${number(changed)} added or changed.` : "Nothing changed.",
-    seen && `${number(seen)} came without a rating: marked as seen.`,
-    visits && `${count(visits, "visit")} read.`,
-  ];
-  return [
-    el("h2", null, `Imported ${name}`),
-    el("dl", { class: "figures" }, Object.entries(figures).map(figure)),
-    el("p", null, sentences.filter(Boolean).join(" "), " ", el("a", { href: "#home" }, "See your recommendations")),
-    details("Outside the catalog: kept, and counted like the rest", lists.outside_titles),
-    details("Skipped, and why", lists.skipped.map(skipped)),
-  ];
-}
-
-async function importFile(file) {
-  const query = new URLSearchParams({
-    name: file.name,
-    private: byId("import-privately").checked,
-    scale: byId("scale").value.trim(),
-  });
+function show(heading, ...parts) {
   report.hidden = false;
-  fill(report, el("p", null, `Reading ${file.name}…`));
+  fill(report, el("h2", { tabindex: -1 }, heading), ...parts);
+}
+
+/** Shows the heading, to a screen reader too. */
+function reveal() {
+  report.firstChild.focus({ preventScroll: true });
+  report.firstChild.scrollIntoView({ block: "nearest" });
+}
+
+const onPage = (message) => withCode(message.replace(OPTION, (_, option) => `“${FIELDS[option]}”`));
+
+function refused(name, error) {
+  if (!(error instanceof ApiError)) throw error;
+  if (error.message.match(OPTION)) form.querySelector("details").open = true;
+  show(`Could not import ${name}`, el("p", { class: "notice" }, onPage(error.message)));
+}
+
+function close() {
+  asked++;
+  waiting = null;
+  report.hidden = true;
+  byId("choose").focus();
+}
+
+async function preview() {
+  const [turn, { name, body }] = [++asked, waiting];
+  const given = [...new FormData(form)].map(([field, value]) => [field, value.trim()]);
+  const path = `import?${new URLSearchParams([["name", name], ...given.filter(([, value]) => value)])}`;
+  show(`Reading ${name}…`);
   try {
-    fill(report, told(file.name, await change("POST", `import?${query}`, file)));
+    const plan = await call("POST", `${path}&dry_run=true`, body);
+    if (turn !== asked) return;
+    const buttons = el(
+      "div",
+      { class: "fields" },
+      el("button", { class: "primary", onclick: () => carryOut(name, path, body) }, "Import"),
+      el("button", { onclick: close }, "Cancel"),
+    );
+    const notes = plan.notes.map((note) => el("p", { class: "notice small" }, onPage(note)));
+    const unchanged = el("p", { class: "muted" }, "Nothing is stored or shared until you press Import.");
+    const parts = [figuresOf(plan), summaryOf(plan), notes, buttons, skippedOf(plan), rowsOf(plan)];
+    show(`What ${name} would do`, unchanged, ...parts);
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const message = error.message.replace("--scale", "the scale above");
-    if (message !== error.message) byId("scale").closest("details").open = true;
-    fill(report, el("h2", null, `Could not import ${file.name}`), el("p", { class: "notice" }, withCode(message)));
+    if (turn === asked) refused(name, error);
   }
 }
 
-byId("choose").addEventListener("click", () => chooser.click());
-chooser.addEventListener("change", () => {
-  const [file] = chooser.files;
-  chooser.value = ""; // or choosing the same file again would do nothing
-  if (file) importFile(file);
-});
-
-// A file can be dropped anywhere. Dragging one in opens this view, with its choice of privacy.
-for (const kind of ["dragover", "dragleave", "drop"]) {
-  addEventListener(kind, async (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    location.hash = "import";
-    byId("drop").classList.toggle("over", kind === "dragover");
-    if (kind === "drop") for (const file of [...event.dataTransfer.files]) await importFile(file);
-  });
+async function carryOut(name, path, body) {
+  waiting = null;
+  show(`Importing ${name}…`);
+  try {
+    const done = await change("POST", path, body);
+    const domains = done.rows.map(({ domain }) => domain);
+    if (domains.length && !domains.includes(currentDomain())) chooseDomain(domains[0]);
+    const takeBack = done.changed + done.visits > 0 && el("button", { onclick: undo }, "Undo this import");
+    const onward = el("a", { class: "button primary", href: "#home" }, "See your recommendations");
+    show(`Imported ${name}`, figuresOf(done), summaryOf(done), el("div", { class: "fields" }, onward, takeBack));
+    // The peer undoes its last change, which after any other is no longer this import.
+    if (takeBack) addEventListener("changing", () => takeBack.remove(), { once: true });
+  } catch (error) {
+    refused(name, error);
+  }
+  reveal();
 }
+
+async function undo() {
+  const { undone } = await change("POST", "undo");
+  toast(`Undid ${undone}`);
+  if (waiting) await preview();
+  else close();
+}
+
+export const showOptions = () => offer(form.elements.domain, everyDomain());
+
+onFiles(async (upload) => {
+  waiting = upload;
+  await preview();
+  reveal();
+});
+form.addEventListener("change", () => waiting && preview());
+form.addEventListener("submit", (event) => event.preventDefault());
+byId("undo").addEventListener("click", undo);

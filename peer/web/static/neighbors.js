@@ -1,6 +1,7 @@
 // The neighbours: drawn around the owner, and listed.
 
 import { get } from "./api.js";
+import { currentDomain } from "./domains.js";
 import { byId, el, fill, setText, svg } from "./dom.js";
 import { count } from "./words.js";
 
@@ -9,7 +10,9 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const planets = new Map(); // by id: a neighbour keeps its direction for as long as it stays
 let listed;
 
-const shortId = ({ id }) => id.slice(0, 8);
+const nearest = () => get("neighbors", { domain: currentDomain() });
+
+const whoIs = ({ id, name }) => name || id.slice(0, 8);
 
 /** A neighbour's similarity beside the best one's, from 0 to 1. */
 const closeness = ({ similarity }, [best]) =>
@@ -33,11 +36,11 @@ function place(neighbor, neighbors) {
   line.y2.baseVal.value = dot.cy.baseVal.value = y;
   dot.r.baseVal.value = 3.5 + 2.5 * near;
   node.classList.toggle("silent", !neighbor.reachable);
-  setText(title, `${shortId(neighbor)}: similarity ${neighbor.similarity.toFixed(2)}`);
+  setText(title, `${whoIs(neighbor)}: similarity ${neighbor.similarity.toFixed(2)}`);
 }
 
 export async function drawOrbit() {
-  const { neighbors } = await get("neighbors");
+  const { neighbors } = await nearest();
   for (const [id, { node }] of planets) {
     if (neighbors.some((neighbor) => neighbor.id === id)) continue;
     node.remove();
@@ -47,16 +50,15 @@ export async function drawOrbit() {
 }
 
 function neighborRow(neighbor, _index, neighbors) {
-  const { ratings, address, reachable, similarity } = neighbor;
-  const about = [count(ratings, "rating"), address, !reachable && "out of reach, but still counts"];
+  const { ratings, similarity } = neighbor;
   return el(
     "li",
     null,
     el(
       "div",
       { class: "what" },
-      el("code", { title: neighbor.id }, shortId(neighbor)),
-      el("p", { class: "muted small" }, about.filter(Boolean).join(" · ")),
+      el("p", { title: neighbor.id }, el("bdi", null, whoIs(neighbor))),
+      el("p", { class: "muted small" }, count(ratings, "rating")),
     ),
     el("progress", { value: closeness(neighbor, neighbors), "aria-hidden": "true" }),
     el("span", { class: "number" }, el("span", { class: "unseen" }, "similarity "), similarity.toFixed(2)),
@@ -64,7 +66,7 @@ function neighborRow(neighbor, _index, neighbors) {
 }
 
 export async function listNeighbors({ summary }) {
-  const { neighbors } = await get("neighbors");
+  const { neighbors } = await nearest();
   const order = neighbors.length ? " These are nearest your taste, the most similar first." : "";
   setText(byId("neighbors-words"), summary + order);
   const now = JSON.stringify(neighbors);

@@ -2,8 +2,10 @@
 
 import { ApiError, get, signIn } from "./api.js";
 import * as choices from "./choices.js";
+import { showConflict } from "./conflict.js";
+import { currentDomain, showDomains } from "./domains.js";
 import { byId, fill } from "./dom.js";
-import "./import.js";
+import { showOptions } from "./import.js";
 import { drawOrbit, listNeighbors } from "./neighbors.js";
 import * as ratings from "./ratings.js";
 import * as recommendations from "./recommendations.js";
@@ -11,15 +13,17 @@ import "./search.js";
 import { showInvite, showShared } from "./sharing.js";
 import { showState, showStatus, showWelcome } from "./status.js";
 import { toast } from "./toast.js";
+import * as watchlist from "./watchlist.js";
 import { withCode } from "./words.js";
 
 const POLL_MS = 1500;
 
-// Each part is called with the peer's status, and whether its view has just opened.
+// Each part is called with the peer's status, and whether its view or domain has just opened.
 const VIEWS = {
   home: [showWelcome, recommendations.refresh, drawOrbit],
+  watchlist: [watchlist.refresh],
   ratings: [ratings.refresh],
-  import: [choices.refresh],
+  import: [showOptions, choices.refresh],
   swarm: [showInvite, showShared, listNeighbors],
 };
 
@@ -30,7 +34,7 @@ let turn = 0;
 function lock(locked) {
   byId("locked").hidden = !locked;
   byId("unlocked").hidden = byId("views").hidden = locked;
-  if (locked) byId("state").hidden = byId("stopped").hidden = true;
+  if (locked) byId("domain").hidden = byId("state").hidden = byId("stopped").hidden = true;
 }
 
 function show(view) {
@@ -48,10 +52,13 @@ async function refresh() {
   try {
     const status = await get("status");
     if (mine !== turn) return;
-    const opening = view !== open;
-    open = view;
+    showDomains(status);
+    const place = `${view} ${currentDomain()}`;
+    const opening = place !== open;
+    open = place;
     lock(false);
     showStatus(status);
+    showConflict(status);
     await Promise.all(VIEWS[view].map((part) => part(status, opening)));
   } catch (error) {
     if (error.status === 401) lock(true);
@@ -62,10 +69,22 @@ async function refresh() {
   }
 }
 
+const explain = (message) => fill(byId("locked-why"), withCode(message));
+
 async function navigate() {
-  await signIn().catch((error) => fill(byId("locked-why"), withCode(error.message)));
+  await signIn(location.hash).catch(({ message }) => explain(message));
   await refresh();
 }
+
+// A page on an iPhone's home screen shares nothing with the browser in which links open.
+byId("pairing").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const link = byId("link").value;
+  event.target.reset();
+  const taken = await signIn(link).catch(({ message }) => explain(message));
+  if (!taken) explain("That is not the link from `swarmix open`.");
+  await refresh();
+});
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof ApiError)) return;

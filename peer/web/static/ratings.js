@@ -1,15 +1,23 @@
 // Everything that the owner rated or marked: filter it, change it, export it.
 
-import { get, request } from "./api.js";
+import { change, get, request } from "./api.js";
+import { currentDomain } from "./domains.js";
 import { byId, el, setText } from "./dom.js";
 import { drawn, inUse, paged } from "./lists.js";
 import { action, row, UNMARKED } from "./row.js";
-import { count, nameOf, number } from "./words.js";
+import { toast } from "./toast.js";
+import { count, nameOf, number, titleOf } from "./words.js";
 
 const list = byId("marks");
 const byTitle = new Intl.Collator(undefined, { numeric: true }).compare;
 let marks = [];
 let loaded; // the peer's counts when the marks were fetched
+
+const KINDS = {
+  all: () => true,
+  private: (mark) => mark.state === "rated" && mark.private,
+  loose: (mark) => mark.matched_from,
+};
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -26,31 +34,49 @@ function actions(mark, set, undo) {
     },
   });
   return [
-    mark.state === "rated" && el("label", { class: "check" }, toggle, "Private"),
+    ["rated", "seen"].includes(mark.state) && el("label", { class: "check" }, toggle, "Private"),
     action("Remove", mark, () => set(UNMARKED)),
   ];
+}
+
+/** A title that an import only found a likeness of can be made a title of its own. */
+function looseRow(mark) {
+  const words = el("p", { class: "muted small" }, `Your file had “${mark.matched_from}”`);
+  const part = action("Not the same", mark, async () => {
+    await change("PUT", `choices/${encodeURIComponent(mark.item)}`, { item: null });
+    toast(`${mark.matched_from} is now a title of its own`);
+    await load(drawn(list));
+  });
+  return el("li", null, el("div", { class: "what" }, titleOf(mark), words), part);
 }
 
 function draw(rows) {
   const words = plain(byId("filter").value).split(/\s+/);
   const kind = byId("kind").value;
-  const ofKind = (mark) =>
-    kind === "private" ? mark.state === "rated" && mark.private : [mark.state, "all"].includes(kind);
+  const ofKind = KINDS[kind] ?? (({ state }) => state === kind);
   const fitting = marks.filter((mark) => ofKind(mark) && words.every((word) => mark.text.includes(word)));
   const tally = `${number(fitting.length)} of ${count(marks.length, "title")}`;
   setText(byId("marks-count"), marks.length ? tally : "Nothing yet. Rate a title under For you, or import a file.");
-  paged(list, fitting, (mark) => row(mark, "Removed", actions), rows);
+  paged(list, fitting, kind === "loose" ? looseRow : (mark) => row(mark, "Removed", actions), rows);
+}
+
+/** Fetches the marks and draws them, unless `held()` says by then that the list must not move. */
+async function load(rows, held = () => false) {
+  const answer = await get("marks", { domain: currentDomain() });
+  if (held()) return false;
+  marks = answer.marks
+    .filter(({ state }) => state !== "want")
+    .map((mark) => ({ ...mark, text: plain(`${nameOf(mark)} ${mark.creator}`) }));
+  marks.sort((one, other) => byTitle(one.text, other.text));
+  draw(rows);
+  return true;
 }
 
 export async function refresh({ ratings, shared, unsettled, edition }, opening) {
   const counts = [ratings, shared, unsettled, edition].join();
-  if (!opening && (counts === loaded || inUse(list))) return;
-  const answer = await get("marks");
-  if (!opening && inUse(list)) return;
-  loaded = counts;
-  marks = answer.marks.map((mark) => ({ ...mark, text: plain(nameOf(mark)) }));
-  marks.sort((one, other) => byTitle(one.text, other.text));
-  draw(opening ? 0 : drawn(list));
+  const held = () => !opening && inUse(list);
+  if (!opening && (counts === loaded || held())) return;
+  if (await load(opening ? 0 : drawn(list), held)) loaded = counts;
 }
 
 for (const id of ["filter", "kind"]) byId(id).addEventListener("input", () => draw(0));

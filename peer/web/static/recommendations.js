@@ -1,14 +1,16 @@
 // The recommendations, and the choice of method. The list holds still while it is in use.
 
 import { change, get } from "./api.js";
+import { currentDomain } from "./domains.js";
 import { byId, fill, setText } from "./dom.js";
 import { inUse } from "./lists.js";
-import { action, row } from "./row.js";
+import { action, privately, row } from "./row.js";
 import { withCode } from "./words.js";
 
 const STEP = 10;
 const MOST = 200;
 const METHODS = {
+  next: "What people like you went on to, and are into now.",
   "most-frequent": "What most of your nearest neighbours liked.",
   ridge: "Neighbours and communities, weighted by how well they explain your ratings.",
   community: "The favourites of the community nearest your taste.",
@@ -25,7 +27,8 @@ const same = (one, other, fields) => JSON.stringify(one, fields) === JSON.string
 
 const actions = (mark, set, undo) =>
   undo ?? [
-    action("Seen", mark, () => set({ state: "seen" })),
+    action("Want", mark, () => set({ state: "want" })),
+    action("Seen", mark, () => set({ state: "seen", private: privately() })),
     action("Not interested", mark, () => set({ state: "not-interested" })),
   ];
 
@@ -33,11 +36,11 @@ export async function refresh(_status, now = false) {
   const turn = ++asked;
   demanded ||= now;
   const [advice, preferences] = await Promise.all([
-    get("recommendations", { n: wanted, explain: true }),
+    get("recommendations", { n: wanted, explain: true, default: "next", domain: currentDomain() }),
     get("preferences"),
   ]);
   if (turn !== asked) return;
-  if (document.activeElement !== method) method.value = preferences.method ?? "";
+  if (document.activeElement !== method) method.value = preferences.method ?? "next";
   const held = !demanded && shown.items.length > 0 && inUse(list);
   demanded = false;
   byId("newer").classList.toggle("waiting", !held || same(advice.items, shown.items, ["item"]));
@@ -46,7 +49,7 @@ export async function refresh(_status, now = false) {
 
 function draw(advice) {
   const { method: used, items, reason } = (shown = advice);
-  fill(list, items.map(({ item, title, reason }) => row({ item, title }, reason, actions)));
+  fill(list, items.map(({ item, title, domain, reason }) => row({ item, title, domain }, reason, actions)));
   setText(byId("method-words"), METHODS[used]);
   byId("more-advice").hidden = items.length < wanted || wanted >= MOST;
   byId("nothing").hidden = items.length > 0;
@@ -54,7 +57,7 @@ function draw(advice) {
 }
 
 method.addEventListener("change", async () => {
-  await change("PATCH", "preferences", { method: method.value || null });
+  await change("PATCH", "preferences", { method: method.value });
   await refresh(null, true);
 });
 

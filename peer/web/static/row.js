@@ -4,9 +4,7 @@ import { change } from "./api.js";
 import { byId, el, fill, setText } from "./dom.js";
 import { stars } from "./stars.js";
 import { toast } from "./toast.js";
-import { count, nameOf, titleOf } from "./words.js";
-
-const STATES = { seen: "Seen", "not-interested": "Not interested", visited: "From your visits" };
+import { capital, markWords, nameOf, starWords, titleOf } from "./words.js";
 
 export const UNMARKED = { state: null, value: null, private: false, shared: null };
 
@@ -16,23 +14,29 @@ privacy.checked = localStorage.getItem(privacy.id) === "true";
 privacy.addEventListener("change", () => localStorage.setItem(privacy.id, privacy.checked));
 
 function inWords(mark) {
+  if (!mark.state) return null;
   const rated = mark.state === "rated";
-  const words = rated ? `Rated ${count(mark.value, "star")}${mark.private ? ", privately" : ""}` : STATES[mark.state];
-  return mark.private && mark.shared ? `${words}. Your visits still share ${count(mark.shared, "star")}` : words;
+  const words = rated ? `rated ${markWords(mark)}${mark.private ? ", privately" : ""}` : markWords(mark);
+  if (!mark.shared || (mark.shared === mark.value && !mark.private)) return words;
+  const seen = mark.state === "seen" && !mark.private;
+  return `${words}, and ${seen ? "shared as" : "your visits share"} ${starWords(mark.shared)}`;
 }
 
 /** Makes the peer hold `next` in place of `mark`, and returns what it now holds. */
 async function store(mark, next) {
   const item = encodeURIComponent(mark.item);
-  const names = { title: mark.title ?? "", aliases: mark.aliases };
-  if (next.state === "rated") {
-    return change("PUT", `ratings/${item}`, { value: next.value, private: next.private, ...names });
-  }
-  const marking = next.state === "seen" || next.state === "not-interested";
-  // A mark never replaces a rating, so the rating has to go first.
-  if (!marking || mark.state === "rated") await change("DELETE", `ratings/${item}`);
-  return marking ? change("PUT", `marks/${item}`, { state: next.state, ...names }) : next;
+  const { aliases, creator, genres, domain } = mark;
+  // With no `date` it is today. An undone change brings its own, or null.
+  const about = { title: mark.title ?? "", aliases, creator, genres, domain, date: next.date, private: next.private };
+  if (next.state === "rated") return change("PUT", `ratings/${item}`, { value: next.value, ...about });
+  const marking = ["seen", "want", "not-interested"].includes(next.state);
+  // A mark never replaces one that says more, so that has to go first.
+  if (!marking || mark.state) await change("DELETE", `ratings/${item}`);
+  return marking ? change("PUT", `marks/${item}`, { state: next.state, ...about }) : next;
 }
+
+/** Whether what is entered now is to stay private. Null leaves it as it is. */
+export const privately = () => (privacy.checked && !byId("view-home").hidden) || null;
 
 /** A button whose label tells a screen reader which row it is in. */
 export const action = (label, mark, onclick) =>
@@ -47,9 +51,8 @@ export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
   const words = el("p", { class: "muted small" });
   const controls = el("div", { class: "actions" });
   const rating = stars(nameOf(mark), (value) => {
-    const privately = privacy.checked && !byId("view-home").hidden;
     const wasPrivate = !mark.state && earlier.at(-1)?.state === "rated" && earlier.at(-1).private;
-    set({ state: "rated", value, private: privately || wasPrivate || null }); // null: as it is
+    set({ state: "rated", value, private: wasPrivate || privately() });
   });
   const what = el("div", { class: "what" }, titleOf(mark), words);
   const node = el("li", null, what, rating.node, controls);
@@ -74,14 +77,14 @@ export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
 
   function announce(takeBack) {
     show();
-    toast(`${nameOf(mark)}: ${(inWords(mark) ?? "no rating").toLowerCase()}`, takeBack);
+    toast(`${nameOf(mark)}: ${inWords(mark) ?? "no rating"}`, takeBack);
   }
 
   function show() {
     const changed = earlier.length > 0;
     const focused = controls.contains(document.activeElement);
     node.classList.toggle("changed", changed);
-    setText(words, inWords(mark) ?? note);
+    setText(words, mark.state ? [capital(inWords(mark)), mark.date].filter(Boolean).join(" · ") : note);
     rating.show(mark.value);
     fill(controls, actions(mark, set, changed ? action("Undo", mark, undo) : null));
     const stop = controls.querySelector("input, button") ?? node.querySelector("[tabindex='0']");

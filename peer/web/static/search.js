@@ -1,8 +1,9 @@
 // Search as you type, with stars on every result.
 
 import { get } from "./api.js";
+import { chooseDomain, currentDomain, everyDomain, offer } from "./domains.js";
 import { byId, el, fill, setText } from "./dom.js";
-import { row } from "./row.js";
+import { action, row } from "./row.js";
 import { count } from "./words.js";
 
 const PAUSE_MS = 120;
@@ -14,6 +15,12 @@ const found = byId("found");
 let timer;
 let asked = 0;
 
+// The way into a domain that the peer does not have yet.
+const domain = el("select", null);
+const lookIn = el("li", { class: "look-in" }, el("label", { class: "check muted small" }, "Look in", domain));
+
+const actions = (mark, set, undo) => undo ?? (!mark.state && action("Want", mark, () => set({ state: "want" })));
+
 function close() {
   clearTimeout(timer);
   asked++;
@@ -24,13 +31,17 @@ async function search() {
   const q = query.value.trim();
   if (!q) return close();
   const turn = ++asked;
-  const { items, exact, new: outside } = await get("search", { q, n: RESULTS });
+  const { items, exact, new: outside } = await get("search", { q, n: RESULTS, domain: currentDomain() });
   if (turn !== asked) return;
-  const rows = items.map((mark) => row(mark, "Not rated"));
+  const choosing = document.activeElement === domain;
+  const rows = items.map((mark) => row(mark, "Not rated", actions));
   if (outside && !exact.length) {
-    rows.push(row(outside, "Not listed? Rate it to add it as typed, best with its year: Title (2021)"));
+    rows.push(row(outside, "Not listed? Rate it to add it as typed, best with its year: Title (2021)", actions));
   }
-  fill(found, rows.length ? rows : el("li", { class: "muted" }, "No title fits that."));
+  fill(found, rows.length ? rows : el("li", { class: "muted" }, "No title fits that."), lookIn);
+  offer(domain, everyDomain());
+  domain.value = currentDomain();
+  if (choosing) domain.focus();
   setText(byId("found-count"), `${count(items.length, "title")} found`);
   found.hidden = false;
 }
@@ -46,6 +57,10 @@ query.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(search, PAUSE_MS);
 });
+domain.addEventListener("change", () => {
+  chooseDomain(domain.value);
+  return search();
+});
 query.addEventListener("click", () => found.hidden && search());
 
 box.addEventListener("keydown", (event) => {
@@ -53,7 +68,7 @@ box.addEventListener("keydown", (event) => {
     close();
     query.focus();
     query.select();
-  } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+  } else if (["ArrowDown", "ArrowUp"].includes(event.key) && event.target !== domain) {
     event.preventDefault();
     if (found.hidden) search();
     else step(event.key === "ArrowDown" ? 1 : -1);

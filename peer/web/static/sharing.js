@@ -1,32 +1,52 @@
 // What leaves the peer: the owner's entry, and the invite.
 
 import { change, get } from "./api.js";
-import { byId, el, setText } from "./dom.js";
+import { domainsInUse } from "./domains.js";
+import { byId, el, fill, setText } from "./dom.js";
 import { drawn, paged } from "./lists.js";
 import { toast } from "./toast.js";
-import { count, titleOf } from "./words.js";
+import { capital, count, starWords, titleOf } from "./words.js";
 
 const list = byId("shared");
 const invite = byId("invite");
-const interest = byId("share-interest");
+const switches = byId("sharing").querySelectorAll("[type=checkbox][name]"); // named as their preferences
+const domains = byId("shared-domains");
 let listed;
 
-function sharedRow(shared) {
-  const aliases = shared.aliases.length > 0 && el("p", { class: "muted small" }, shared.aliases.join(" · "));
-  const what = el("div", { class: "what" }, titleOf(shared), aliases);
-  return el("li", null, what, el("span", { class: "number" }, count(+shared.value.toFixed(2), "star")));
+function sharedRow(shared, withDomain) {
+  const about = [withDomain && capital(shared.domain), shared.date, ...shared.aliases].filter(Boolean).join(" · ");
+  const what = el("div", { class: "what" }, titleOf(shared), el("p", { class: "muted small" }, about));
+  return el("li", null, what, el("span", { class: "number" }, starWords(shared.value)));
+}
+
+/** An unshared domain is listed even while it is empty, or the next change here would share it. */
+function showDomains({ share, unshared }) {
+  const every = [...new Set([...domainsInUse(), ...unshared])].sort();
+  const boxes = () => [...domains.querySelectorAll("input")];
+  if (String(boxes().map(({ value }) => value)) !== String(every)) {
+    const box = (value) => el("label", { class: "check" }, el("input", { type: "checkbox", value }), capital(value));
+    fill(domains, every.map(box));
+  }
+  domains.hidden = every.length < 2 && !unshared.length;
+  for (const box of boxes()) {
+    box.checked = !unshared.includes(box.value);
+    box.disabled = share === "none";
+  }
 }
 
 export async function showShared() {
-  const [{ id, address, items }, { share, share_interest }] = await Promise.all([get("shared"), get("preferences")]);
-  byId("sharing").querySelector(`[value=${share}]`).checked = true;
-  interest.checked = share_interest;
-  interest.disabled = share === "none";
-  const header = `Your id (${id}), ${address ? `your address (${address}), ` : ""}a timestamp`;
+  const [{ id, address, items }, preferences] = await Promise.all([get("shared"), get("preferences")]);
+  byId("sharing").querySelector(`[type=radio][value=${preferences.share}]`).checked = true;
+  for (const box of switches) {
+    box.checked = preferences[box.name];
+    box.disabled = preferences.share === "none";
+  }
+  showDomains(preferences);
+  const header = `Your name, your id (${id}), ${address ? `your address (${address}), ` : ""}a timestamp`;
   const ratings = items.length ? `${count(items.length, "rating")}:` : "no ratings.";
   setText(byId("shared-words"), `${header} and ${ratings}`);
-  const now = JSON.stringify(items);
-  if (now !== listed) paged(list, items, sharedRow, drawn(list));
+  const now = JSON.stringify([items, domains.hidden]);
+  if (now !== listed) paged(list, items, (item) => sharedRow(item, !domains.hidden), drawn(list));
   listed = now;
 }
 
@@ -37,9 +57,11 @@ export async function showInvite() {
   byId("invite-warning").hidden = !warning;
 }
 
-byId("sharing").addEventListener("change", ({ target }) =>
-  change("PATCH", "preferences", target === interest ? { share_interest: target.checked } : { share: target.value }),
-);
+byId("sharing").addEventListener("change", ({ target }) => {
+  const unshared = [...domains.querySelectorAll("input:not(:checked)")].map(({ value }) => value);
+  const own = { [target.name]: target.type === "radio" ? target.value : target.checked };
+  return change("PATCH", "preferences", domains.contains(target) ? { unshared } : own);
+});
 
 byId("copy").addEventListener("click", async () => {
   invite.select();

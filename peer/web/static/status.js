@@ -1,5 +1,6 @@
 // How the peer is doing, in plain words, and the welcome for a peer with few ratings.
 
+import { currentDomain } from "./domains.js";
 import { byId, fill, setText } from "./dom.js";
 import { count, number, withCode } from "./words.js";
 
@@ -13,6 +14,9 @@ const STATES = {
 const FIRST_RATINGS = 5;
 let summary;
 
+const ofDomain = ({ domains }) =>
+  domains.find(({ domain }) => domain === currentDomain()) ?? { voters: 0, ratings: 0, shared: 0 };
+
 export function showState(state) {
   const pill = byId("state");
   pill.hidden = false;
@@ -25,14 +29,15 @@ export function showStatus(status) {
   showState(status.state);
   if (summary !== status.summary) fill(byId("summary"), withCode((summary = status.summary)));
   for (const figure of ["voters", "ratings", "shared"]) {
-    setText(byId(`count-${figure}`), number(status[figure]));
+    setText(byId(`count-${figure}`), number(ofDomain(status)[figure]));
   }
   setText(byId("unsettled"), number(status.unsettled));
   byId("unsettled").hidden = !status.unsettled;
 }
 
 /** The welcome comes and goes only as the view opens, since it moves all that is under it. */
-export function showWelcome({ ratings }, opening) {
+export function showWelcome(status, opening) {
+  const { ratings } = ofDomain(status);
   if (opening) byId("welcome").hidden = ratings >= FIRST_RATINGS;
   byId("progress").value = ratings;
   const words =

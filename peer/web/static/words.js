@@ -6,13 +6,22 @@ export const number = (n) => n.toLocaleString("en");
 
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+export const starWords = (value) => count(+value.toFixed(2), "star");
+
+const STATES = { seen: "seen", want: "on your watchlist", "not-interested": "not interested", visited: "from your visits" };
+
+export const markWords = ({ state, value }) => (state === "rated" ? starWords(value) : STATES[state]);
+
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 export const nameOf = ({ item, title }) => title || `Item ${item}`;
 
 /** The title, with a quieter year. `bdi` keeps a right-to-left title from turning its row around. */
 export function titleOf(known) {
   const [, name, year] = nameOf(known).match(/^(.*?)( \(\d{4}\))?$/s);
   const quieter = year && el("span", { class: "year" }, year);
-  return el("p", { class: "title" }, el("bdi", null, name), quieter);
+  const creator = known.creator ? el("span", { class: "year" }, " by ", el("bdi", null, known.creator)) : null;
+  return el("p", { class: "title" }, el("bdi", null, name), quieter, creator);
 }
 
 /** The peer's messages put commands between backticks. */
