@@ -159,12 +159,18 @@ def placed(export):
     return sorted((m["item"], m.get("date"), m.get("place", 0)) for m in export["marks"])
 
 
-def test_peers_get_their_users_days_and_order(tmp_path):
-    table = tmp_path / "table.csv"
+def test_peers_get_their_users_names_domain_days_and_order(tmp_path):
+    table, titles = tmp_path / "table.csv", tmp_path / "titles.csv"
+    titles.write_text("id,title\n1,Emma\n2,Kim\n")
     table.write_text("user,item,date\nann,2,2024-03-01\nann,1,2024-01-31\nbo,1,\n")
-    with cluster(tmp_path / "cluster", "--no-publish", data=table) as launcher:
-        ann = call(launcher.peers[0]["api"], "/v1/export.json")
-    assert placed(ann) == [("1", "2024-01-31", 1), ("2", "2024-03-01", 2)]
+    flags = "--domain", "books", "--items", titles, "--interval", 0.1
+    with cluster(tmp_path / "cluster", *flags, data=table) as launcher:
+        until(launcher, lambda event: event["recall"] == 1 and event["editions"] == 2)
+        ann, bo = (peer["api"] for peer in launcher.peers)
+        entered, status = call(ann, "/v1/export.json"), call(bo, "/v1/status")
+        (pick,) = call(bo, "/v1/recommendations")["items"]
+    assert placed(entered) == [("books:1", "2024-01-31", 1), ("books:2", "2024-03-01", 2)]
+    assert (status["name"], status["domains"][0]["domain"], pick["title"]) == ("bo", "books", "Kim")
 
 
 def test_data_with_no_times_gives_no_day_and_no_false_order(peers):

@@ -6,6 +6,7 @@ from bootstrap.data.options import DataChoice, data_options
 from peer.cli.client import Client, with_client
 from peer.cli.output import emit_json, json_option, say
 from peer.errors import InputError
+from peer.items.domains import FILMS
 
 
 @click.command()
@@ -19,9 +20,10 @@ from peer.errors import InputError
 def publish(
     client: Client, data: DataChoice | None, from_swarm: bool, count: int, as_json: bool
 ) -> None:
-    """Give your swarm titles and communities. Only its founder can."""
+    """Give your swarm the titles and communities of one domain. Only its founder can."""
     if (data is not None) == from_swarm:
         raise click.UsageError("Give either --data or --from-swarm.")
+    domain = click.get_current_context().params["domain"]  # which --from-swarm takes too
     status = client.get("/v1/status")
     if not status["founder"]:
         raise InputError("Only the peer that founded the swarm can publish.")
@@ -36,20 +38,22 @@ def publish(
     everybody = data.load() if data else None
     with Console(stderr=True).status("Gathering profiles") as progress:
         everybody = everybody or asyncio.run(
-            gather(client.get("/v1/invite")["invite"], status["address"])
+            gather(client.get("/v1/invite")["invite"], status["address"], domain=domain)
         )
         progress.update("Finding communities")
         content = content_of(everybody, count, catalog=not from_swarm)
     people = len(everybody.users)
     if content.communities is None and not len(content.catalog):
+        advice = "Try `swarmix publish --data ml-latest-small`."
+        if domain != FILMS:
+            advice = "Give --data a data set that has titles."
         raise InputError(
             f"There is nothing to publish: a community needs five people with items in common, and"
-            f" there are {people} in all. Try `swarmix publish --data ml-latest-small`."
+            f" there are {people} in {domain}. {advice}"
         )
-    answer = client.call("POST", "/v1/edition", content.encode()) | {"people": people}
+    answer = client.call("POST", f"/v1/edition?domain={domain}", content.encode()) | {"people": people}
     if as_json:
         return emit_json(answer)
     source = f"communities from {people:,} people" if content.communities else "no new communities"
-    return say(
-        f"Published {answer['catalog']:,} titles and {source} ({answer['bytes'] / 1000:,.0f} kB)."
-    )
+    size = f"{answer['bytes'] / 1000:,.0f} kB"
+    return say(f"Published {answer['catalog']:,} titles and {source} ({size}), for {domain}.")

@@ -37,7 +37,7 @@ def _is_settled(point: Point) -> bool:
 async def _show_peer(cluster: Cluster) -> None:
     member = cluster.members[0]
     marks = (await cluster.call(member, "/v1/marks"))["marks"]
-    advice = await cluster.call(member, f"/v1/recommendations?n={_SHOWN}&explain=true")
+    advice = await cluster.call(member, f"/v1/recommendations?n={_SHOWN}&explain=true&method=next")
     best = sorted(marks, key=lambda mark: -(mark["value"] or 0))[:_SHOWN]
     say()
     table(

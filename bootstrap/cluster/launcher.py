@@ -25,6 +25,7 @@ from bootstrap.lab.central import Central
 from bootstrap.publishing import content_of
 from bootstrap.seeding import seeding
 from peer.errors import InputError
+from peer.limits import MAX_NAME_LENGTH
 from peer.members.membership import MAX_BUDDIES
 from peer.recommend.similarity import resolve
 from peer.service.options import Options
@@ -66,8 +67,20 @@ class Plan:
     def size(self) -> int:
         return self.recipe.peers + self.visitor
 
+    def user(self, number: int) -> str | None:
+        """Whom a peer plays. The visitor plays nobody."""
+        return self.data.users[number] if number < self.recipe.peers else None
+
+    def name(self, number: int) -> str:
+        user = self.user(number)
+        if user is None:
+            return "Visitor"
+        name = f"User {user}" if self.visitor else user  # the demo's reasons are read as prose
+        return "".join(filter(str.isprintable, name))[:MAX_NAME_LENGTH]
+
     def options(self, number: int, *invites: str) -> Options:
         return Options(
+            name=self.name(number),
             listen=_ANY_PORT,
             api=_ANY_PORT,
             interval=self.interval,
@@ -121,7 +134,7 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
         async def publish() -> None:
             if plan.publish and not (await call(members[0], "/v1/status"))["edition"]:
                 content = await asyncio.to_thread(lambda: content_of(everyone).encode())
-                await call(members[0], "/v1/edition", "POST", content)
+                await call(members[0], f"/v1/edition?domain={train.domain}", "POST", content)
 
         graph = buddy_graph(recipe.peers, Random(recipe.seed)) + [[0]] * plan.visitor
         await _together([publish(), *map(introduce, range(plan.size), graph)])
@@ -143,7 +156,7 @@ async def _start(
             Order(n, os.fsencode(plan.folder.peer(n)), plan.options(n, *invites)) for n in numbers
         ]
         async for up in forks.start(orders):
-            user = plan.data.users[up.number] if up.number < plan.recipe.peers else None
+            user = plan.user(up.number)
             members[up.number] = Member(user, up.id, up.pid, up.address, up.api, up.token)
             advance()
 
