@@ -39,6 +39,13 @@ export function change(method, path, body) {
   return done;
 }
 
+/** What `read` gives once all changes are made, or null if another was asked for meanwhile. */
+export async function steady(read) {
+  const before = changes;
+  const answer = await before.then(read);
+  return before === changes ? answer : null;
+}
+
 /** Keeps the token that a link's `#ticket=…` or `#token=…` gives. Says whether it has either. */
 export async function signIn(link) {
   const [, kind, secret] = link.match(/#(ticket|token)=(\S+)/) ?? [];

@@ -22,10 +22,10 @@ function show(heading, ...parts) {
   fill(report, el("h2", { tabindex: -1 }, heading), ...parts);
 }
 
-/** Shows the heading, to a screen reader too. */
+/** Brings the report into view, and reads its heading out. */
 function reveal() {
   report.firstChild.focus({ preventScroll: true });
-  report.firstChild.scrollIntoView({ block: "nearest" });
+  report.scrollIntoView({ block: "nearest" });
 }
 
 const onPage = (message) => withCode(message.replace(OPTION, (_, option) => `“${FIELDS[option]}”`));

@@ -76,6 +76,7 @@ export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
   }
 
   function announce(takeBack) {
+    node.style.minHeight = `${node.getBoundingClientRect().height}px`; // or the rows below would move
     show();
     toast(`${nameOf(mark)}: ${inWords(mark) ?? "no rating"}`, takeBack);
   }

@@ -1,6 +1,6 @@
 // What leaves the peer: the owner's entry, and the invite.
 
-import { change, get } from "./api.js";
+import { change, get, steady } from "./api.js";
 import { domainsInUse } from "./domains.js";
 import { byId, el, fill, setText } from "./dom.js";
 import { drawn, paged } from "./lists.js";
@@ -35,7 +35,10 @@ function showDomains({ share, unshared }) {
 }
 
 export async function showShared() {
-  const [{ id, address, items }, preferences] = await Promise.all([get("shared"), get("preferences")]);
+  // An answer from before the last click would tick a box again, and the next click would send it so.
+  const answers = await steady(() => Promise.all([get("shared"), get("preferences")]));
+  if (!answers) return;
+  const [{ id, address, items }, preferences] = answers;
   byId("sharing").querySelector(`[type=radio][value=${preferences.share}]`).checked = true;
   for (const box of switches) {
     box.checked = preferences[box.name];
