@@ -1,17 +1,13 @@
 """One user of a data set, as the request that gives a peer their ratings."""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
 
+from peer.ratings import days
 from peer.service.schema import RatingsPatch
 
 
 def seeding(ratings: Mapping[str, float], history: Mapping[str, int], domain: str) -> RatingsPatch:
     """`history` is as `Dataset.history` gives it. What it does not date gets no day, not today."""
-    dates: dict[str, str | None] = {
-        item: (date(1970, 1, 1) + timedelta(day)).isoformat()
-        for item, day in history.items()
-        if day
-    }
+    dates = {item: days.named(day) for item, day in history.items() if day}
     in_order: dict[str, float | None] = {item: ratings[item] for item in history or ratings}
     return RatingsPatch(in_order, domain=domain, date=None, dates=dates, ordered=bool(history))

@@ -1,6 +1,7 @@
 import os
 import re
 import signal
+import subprocess
 from statistics import mean
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from bootstrap.seeding import seeding
 from peer.gossip.partners import LATELY
 from peer.gossip.settings import Settings
 from tests.clusters import call, cluster, family, is_alive
-from tests.peers import swarmix, wait_for
+from tests.peers import ENV, swarmix, wait_for
 
 PEERS, CACHE, VOTERS, SEED = 60, 16, 8, 3
 SMALL = "--peers", 6, "--interval", 0.1
@@ -145,6 +146,20 @@ def test_a_cluster_resumes_with_its_edits_and_caches(tmp_path):
         refused = swarmix("cluster", "--dir", tmp_path, "--data", *flags, check=False)
         assert refused.returncode == 1
         assert why in refused.stderr
+
+
+def test_a_cluster_of_the_first_release_resumes(tmp_path, released):
+    flags = "--data", "sample", "--dir", tmp_path, *SMALL, "--hide-one", "--cycles", 10
+    subprocess.run([*released, "cluster", *map(str, flags)], env=ENV, check=True, timeout=120)
+    train, _ = sample().all_but_one(np.random.default_rng(0))
+    with cluster(tmp_path, "--interval", 0.1) as launcher:
+        assert launcher.ready["resumed"]
+        apis = [peer["api"] for peer in launcher.peers]
+        for user, api in enumerate(apis):
+            assert call(api, "/v1/ratings")["ratings"] == train.ratings(user)
+        assert call(apis[0], "/v1/recommendations")["items"][0]["title"]
+        wait_for(lambda: not any(call(api, "/v1/status")["not_upgraded"] for api in apis))
+        until(launcher, lambda event: event["recall"] == 1 and event["editions"] == 6)
 
 
 def test_a_plain_table_runs_to_a_given_cycle_and_sums_up(tmp_path):

@@ -1,6 +1,7 @@
 """The peer's page, in real Chromium against real peers."""
 
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -108,7 +109,7 @@ def test_a_newcomer_rates_and_watches_a_neighbour_appear(founder, peers, visit):
     friend.stop()
     expect(page.get_by_text("No other peer answers")).to_be_visible()
     founder.stop(signal.SIGKILL)
-    expect(page.get_by_role("alert")).to_contain_text("Your peer has stopped")
+    expect(page.get_by_role("alert").get_by_text("Your peer has stopped")).to_be_visible()
 
 
 def test_the_list_holds_still_under_the_pointer(founder, peers, visit):
@@ -271,7 +272,11 @@ def test_a_second_domain_is_begun_imported_into_and_left_unshared(founder, visit
     button(page, "Import").click()
     expect(switch).to_have_value("books")
     held = {(m["domain"], m["title"], m["value"]) for m in founder.get("/v1/marks")["marks"]}
-    assert held == {("films", TITLES["1"], 5), ("albums", TITLES["2"], 4), ("books", TITLES["1"], 2)}
+    assert held == {
+        ("films", TITLES["1"], 5),
+        ("albums", TITLES["2"], 4),
+        ("books", TITLES["1"], 2),
+    }
     go(page, "Ratings")
     expect(row(page, "Your ratings", "Alien")).to_contain_text("Rated 2 stars")
     switch.select_option("Films")
@@ -339,6 +344,24 @@ def test_thousands_of_ratings_and_what_others_receive(founder, visit):
     button(page, "Copy invite").click()
     expect(page.get_by_text("Invite copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == founder.invite
+
+
+def test_an_outdated_copy_of_a_peer_offers_the_choice(peers, visit, tmp_path):
+    hub = peers()
+    owner = peers(hub, ratings={"1": 5})
+    wait_for(lambda: hub.recommended("method=most-frequent"))
+    owner.stop()
+    shutil.copytree(owner.folder, tmp_path / "copy")
+    owner.start().rate({"1": 2})
+    wait_for(lambda: not hub.recommended("method=most-frequent"))
+    owner.stop()
+    copy = peers(folder=tmp_path / "copy")
+    page = visit(copy)
+    banner = page.get_by_role("alert").get_by_text("The swarm has a newer version")
+    expect(banner).to_be_visible()
+    button(page, "Take the swarm’s version").click()
+    expect(banner).to_be_hidden()
+    assert marks(copy) == {"1": 2}
 
 
 def test_a_ticket_works_once(peers, visit):

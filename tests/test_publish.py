@@ -52,6 +52,23 @@ def test_a_newer_edition_replaces_the_older_but_never_changes_what_an_id_means(p
     wait_for(lambda: titles() == ["Alien (1979)", "Heat (1995)"])
 
 
+def test_publishing_books_keeps_the_films(peers, tmp_path):
+    (tmp_path / "ratings.csv").write_text("user,item,rating\nu,1,4\n")
+    (tmp_path / "books.csv").write_text("id,title,author\n1,Emma,Jane Austen\n")
+    founder = peers()
+    friend = peers(founder)
+    founder.command("publish", "--data", "sample")
+    founder.command("publish", "--data", tmp_path, "--domain", "books")
+
+    def catalogs():
+        return {domain["domain"]: domain["catalog"] for domain in friend.status["domains"]}
+
+    wait_for(lambda: catalogs() == {"films": len(TITLES), "books": 1})
+    export = 'Book Id,Title,Author,ISBN,My Rating,Exclusive Shelf\n9,Emma,Jane Austen,="",5,read\n'
+    friend.call("POST", "/v1/import", export.encode())
+    assert friend.get("/v1/ratings")["ratings"] == {"books:1": 5}
+
+
 def test_communities_from_the_swarm_use_only_shared_ratings(peers):
     founder = peers()
     assert "five people" in founder.command("publish", "--from-swarm", check=False).stderr
@@ -62,6 +79,8 @@ def test_communities_from_the_swarm_use_only_shared_ratings(peers):
     members[0].stop()
     assert json.loads(founder.command("publish", "--from-swarm", "--json").stdout)["people"] == 5
     assert sorted(founder.recommended("method=community")) == ["a", "b"]
+    books = founder.command("publish", "--from-swarm", "--domain", "books", check=False)
+    assert "there are 0 in books" in books.stderr
 
 
 def test_three_friends_with_ml_latest_small_see_each_others_newer_favourites(peers, real_data):

@@ -51,7 +51,9 @@ def publish(
             f"There is nothing to publish: a community needs five people with items in common, and"
             f" there are {people} in {domain}. {advice}"
         )
-    answer = client.call("POST", f"/v1/edition?domain={domain}", content.encode()) | {"people": people}
+    answer = client.call("POST", f"/v1/edition?domain={domain}", content.encode()) | {
+        "people": people
+    }
     if as_json:
         return emit_json(answer)
     source = f"communities from {people:,} people" if content.communities else "no new communities"
