@@ -11,6 +11,7 @@ import { count, nameOf, number, titleOf } from "./words.js";
 const list = byId("marks");
 const byTitle = new Intl.Collator(undefined, { numeric: true }).compare;
 let marks = [];
+let sharesSeen = false;
 let loaded; // the peer's counts when the marks were fetched
 
 const KINDS = {
@@ -34,7 +35,7 @@ function actions(mark, set, undo) {
     },
   });
   return [
-    ["rated", "seen"].includes(mark.state) && el("label", { class: "check" }, toggle, "Private"),
+    (mark.state === "rated" || (mark.state === "seen" && sharesSeen)) && el("label", { class: "check" }, toggle, "Private"),
     action("Remove", mark, () => set(UNMARKED)),
   ];
 }
@@ -62,8 +63,9 @@ function draw(rows) {
 
 /** Fetches the marks and draws them, unless `held()` says by then that the list must not move. */
 async function load(rows, held = () => false) {
-  const answer = await get("marks", { domain: currentDomain() });
+  const [answer, preferences] = await Promise.all([get("marks", { domain: currentDomain() }), get("preferences")]);
   if (held()) return false;
+  sharesSeen = preferences.share_seen;
   marks = answer.marks
     .filter(({ state }) => state !== "want")
     .map((mark) => ({ ...mark, text: plain(`${nameOf(mark)} ${mark.creator}`) }));
