@@ -16,7 +16,7 @@ from peer.errors import InputError
 from peer.store.backup import pack_stopped, restore
 from peer.store.home import Home
 from tests.disks import fill
-from tests.peers import swarmix, wait_for
+from tests.peers import SWARMIX, swarmix, wait_for
 
 RATINGS = {f"film {n}": 4 for n in range(500)}
 
@@ -127,3 +127,25 @@ def test_a_folder_of_the_first_release_is_backed_up_and_left_in_its_format(tmp_p
     with closing(sqlite3.connect(old.database)) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
     assert restore(file, Home(tmp_path / "new"), replace=False).marks >= 3
+
+
+@pytest.mark.slow
+def test_a_folder_that_the_first_release_backed_up_is_copied_over_a_crash(
+    peers, released, tmp_path
+):
+    peer = peers(ratings=RATINGS, program=released)
+    assert "already running" in swarmix("run", "--dir", peer.folder, check=False).stderr
+    while_running = shutil.copytree(peer.folder, tmp_path / "running")
+    peer.stop()
+    stopped = shutil.copytree(peer.folder, tmp_path / "stopped")
+    peer.program = [SWARMIX]
+    for backup in (stopped, while_running):
+        peer.start().rate(dict.fromkeys(list(RATINGS)[:35]))
+        peer.rate({"later": 5})
+        peer.stop(signal.SIGKILL)
+        shutil.copytree(backup, peer.folder, dirs_exist_ok=True)
+        if backup is stopped:
+            assert "delete swarmix.db-wal" in peer.command("run", check=False).stderr
+            (peer.folder / "swarmix.db-wal").unlink()
+        assert ratings(peer.start()) == RATINGS
+        peer.stop()

@@ -6,6 +6,7 @@ import math
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -140,9 +141,12 @@ class Listener(web.Server):
         connection.transport.abort()
         self._traffic.refuse(reason, "a client")
 
-    async def _handle(self, request: web.BaseRequest) -> web.Response:
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            response = web.Response(body=await self._answer(request), headers=_HEADERS)
+            sealed = await self._answer(request)
+            if len(sealed) > SMALL:
+                return await _stream(request, sealed)
+            response = web.Response(body=sealed, headers=_HEADERS)
         except RefusedError as refusal:
             if own := self._open.get(request.protocol):
                 own.held = 0
@@ -173,8 +177,6 @@ class Listener(web.Server):
         self._hold(own, len(sealed))  # a caller that never reads would keep it here
         own.moved += len(sealed)
         own.unsent = len(sealed)
-        if len(sealed) > SMALL:
-            send_sparingly(own.transport)
         if host != LOCAL:
             self.last_called = time.monotonic()
         if host == UNNAMED:
@@ -228,3 +230,16 @@ class Listener(web.Server):
             raise RefusedError("truncated") from None
         finally:
             body.clear()  # aiohttp keeps a broken stream's error, and its traceback keeps this
+
+
+async def _stream(request: web.BaseRequest, sealed: bytes) -> web.StreamResponse:
+    """A plain response would join its head and body, and so hold the body twice."""
+    response = web.StreamResponse(headers=_HEADERS)
+    response.content_length = len(sealed)
+    response.force_close()
+    if request.transport:
+        send_sparingly(request.transport)
+    with suppress(ConnectionError):
+        await response.prepare(request)
+        await response.write(sealed)
+    return response
