@@ -71,6 +71,11 @@ def test_a_bad_time_is_named(read, last, message):
         read(f"user,item,date\n1,1,01/02/2024\n1,2,01/02/2024\n1,3,{last}\n")
 
 
+def test_a_day_that_does_not_exist_is_named(read):
+    with pytest.raises(InputError, match="line 3: '2024-02-30' is not a date"):
+        read("user,item,date\n1,1,2024-01-31\n1,2,2024-02-30\n1,3,2024-01-31\n")
+
+
 def test_dates_that_cannot_be_read_are_told_of_and_are_never_users(read, capsys):
     assert read("user,item,date\n1,1,week 3\n").times is None
     assert "'week 3' is not a date" in capsys.readouterr().err

@@ -75,7 +75,7 @@ class Plan:
         user = self.user(number)
         if user is None:
             return "Visitor"
-        name = f"User {user}" if self.visitor else user  # the demo's reasons are read as prose
+        name = f"User {user}" if user.isdecimal() else user  # "5 liked it" would mean five people
         return "".join(filter(str.isprintable, name))[:MAX_NAME_LENGTH]
 
     def options(self, number: int, *invites: str) -> Options:

@@ -14,6 +14,7 @@ from peer.profile import Floats
 
 _TIME = re.compile(r"time|date|^(ts|day|when)$|edat$|edon$")
 _NOT_OF_THE_RATING = re.compile(r"release|publi|birth|regist|join")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{3})?)?Z?)?")
 _EARLIEST, _LATEST = 1e8, 1e10  # Unix seconds: 1973 and 2286
 
 
@@ -39,7 +40,13 @@ def unread_dates(layout: Layout) -> str | None:
 
 
 def plain_seconds(cells: list[str]) -> Floats:
-    """The quick way, for cells that are all Unix times or 0. Any other is a ValueError."""
+    """The quick way, for cells that are all ISO dates in UTC, or all Unix times or 0.
+
+    Any other is a ValueError.
+    """
+    if all(map(_ISO.fullmatch, cells)):
+        moments = np.array([cell.removesuffix("Z") for cell in cells], "datetime64[ms]")
+        return np.asarray(moments.astype(np.int64).clip(0) / 1000, float)
     seconds = np.array(cells, float)
     if not ((seconds == 0) | (seconds >= _EARLIEST) & np.isfinite(seconds)).all():
         raise ValueError("not Unix times")
