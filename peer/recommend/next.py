@@ -28,8 +28,6 @@ BACKLOG_ORDER = 400.0  # the order of so many ratings in one day counts half
 PROLIFIC = 0.5  # one who cast n fresh votes has each count 1 + n to minus this power
 ABSENCE = 30.0  # days; after so long away, the owner's trend counts half
 LEAST_TREND = 0.05
-CATCH_UP = 0.1  # days of half-life for each day that the owner has been away
-MAX_HALF_LIFE = 30.0
 FEW_DATED = 6.0  # among so many people with days, one who is far ahead halves the others' votes
 WORTH_MENTION = 0.25  # of a say
 
@@ -72,15 +70,14 @@ def _trend(table: Table, crowds: Ints) -> Floats:
     if not day:
         return np.zeros(len(crowds))
     away = max(day - (pace(evidence.taste).latest or day), 0)
-    half_life = min(HALF_LIFE + CATCH_UP * away, MAX_HALF_LIFE)
     latest = np.array([pace(profile).latest for profile in stack.profiles], np.int32)
-    votes = aged(np.maximum(latest, day)[stack.rows] - stack.days, crowds, half_life)
+    votes = aged(np.maximum(latest, day)[stack.rows] - stack.days, crowds)
     votes /= (1 + np.bincount(stack.rows, votes)[stack.rows]) ** PROLIFIC
     # Whoever is ahead of the reference day is newer than the rest. Among a few friends that is
     # news, and in a full cache it is one voice, so the rest fade only so far.
     days = latest_days(stack, evidence.today)
     behind = days[0] - np.clip(latest, day, days[0])
-    fading = np.maximum(np.exp2(-behind / half_life), len(days) / (len(days) + FEW_DATED))
+    fading = np.maximum(np.exp2(-behind / HALF_LIFE), len(days) / (len(days) + FEW_DATED))
     votes *= (fading * table.weights)[stack.rows]
     weight = TREND_WEIGHT * max(1 / (1 + (away / ABSENCE) ** 2), LEAST_TREND)
     best = table.best(votes)

@@ -59,13 +59,13 @@ def pace(profile: Profile) -> Pace:
     _, places, counts = np.unique(days, return_inverse=True, return_counts=True)
     crowds = np.where(days > 0, counts[places], 0).astype(np.int32)
     latest = int(days.max(initial=0))
-    return Pace(latest, crowds, float(aged(latest - days, crowds, HALF_LIFE).sum()))
+    return Pace(latest, crowds, float(aged(latest - days, crowds).sum()))
 
 
-def aged(ages: Ints, crowds: Ints, half_life: float) -> Floats:
+def aged(ages: Ints, crowds: Ints) -> Floats:
     """What each rating counts as a sign of the times: at most 1, and 0 with no day."""
     alone = (SITTING / np.maximum(crowds, SITTING)) ** BACKLOG_POWER
-    return np.where(crowds > 0, alone * np.exp2(-ages / half_life), 0.0)
+    return np.where(crowds > 0, alone * np.exp2(-ages / HALF_LIFE), 0.0)
 
 
 def latest_days(cache: Stack, today: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""The recommenders' targets, which scripts/bench_next.py measures."""
