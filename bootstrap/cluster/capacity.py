@@ -15,7 +15,7 @@ _SHORTEST_INTERVAL = 0.2
 _EXCHANGE_SECONDS = 0.01
 # macOS has 16,384 ports to dial from, and rests each for 30 s after use: about 550 a second.
 _MACOS_CONNECTIONS_A_SECOND = 500
-_CONNECTIONS_A_CYCLE = 3  # for each peer: an exchange's two requests, and one of the watcher's
+_CONNECTIONS_A_CYCLE = 3  # for each peer, the watcher's included, while caches still change
 
 _PEER_BYTES = 15e6
 _TITLE_BYTES = 300
