@@ -322,7 +322,8 @@ def test_large_bodies_that_break_off_are_freed_at_once(peers):
 
 
 def test_callers_that_never_read_their_answers_cannot_fill_the_memory(peers):
-    peer = peers(ratings={f"{n:x<200}": 5 for n in range(25_000)}, preexec_fn=capped)
+    exact = {"MALLOC_MMAP_THRESHOLD_": "131072"}  # so that glibc keeps no block that was freed
+    peer = peers(ratings={f"{n:x<200}": 5 for n in range(25_000)}, preexec_fn=capped, env=exact)
     swarm, process = envelopes_of(peer), psutil.Process(peer.process.pid)
     before = process.memory_info().rss
     with ExitStack() as stack:

@@ -15,6 +15,7 @@ class Dialogue:
     def __init__(
         self, author: Author, caches: Caches, ages: Ages, loads: Mapping[bytes, int], measure: str
     ) -> None:
+        self.seeks_timely = False  # the voters come first, and they lead to the rest
         self._author = author
         self._caches = caches
         self._ages = ages
@@ -119,7 +120,10 @@ class Dialogue:
         return wire.Section(topic, own.record.version if own else 0, yours)
 
     def _want(self, cache: Swarmix, salt: int) -> wire.Want:
-        return wire.Want(cache.index.digest(salt), cache.bars, self._measure, cache.day)
+        digest = cache.index.digest(salt)
+        if self.seeks_timely:
+            return wire.Want(digest, cache.bars, self._measure, cache.day)
+        return wire.Want(digest, cache.bars[:1], self._measure)
 
     def _introduce_if_lacking(self, section: wire.Section, theirs: wire.Section, salt: int) -> None:
         """The caller did not know who would answer, but its digest shows whether it holds us."""

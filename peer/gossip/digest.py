@@ -41,6 +41,10 @@ class Index:
         return Stack([entry.record.profile for entry in self.cached])
 
     @cached_property
+    def by_similarity(self) -> list[Entry]:
+        return sorted(self.cached, key=lambda entry: (entry.over_quota, -entry.similarity))
+
+    @cached_property
     def places(self) -> dict[bytes, int]:
         return {entry.record.author: place for place, entry in enumerate(self.cached)}
 

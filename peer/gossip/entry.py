@@ -20,6 +20,7 @@ class Entry:
     scores: tuple[float, ...] = (0.0,)  # by each utility, similarity first
     over_quota: bool = False  # its host has its share already, so it gets only a free slot
     replaced: bool = False  # it took the place of another body, which others may still hold
+    met: bool = False  # its author has been our partner
     bases: delta.Bases = field(default_factory=dict)
 
     @property

@@ -23,7 +23,7 @@ from peer.gossip.dialogue import Dialogue
 from peer.gossip.entry import Entry
 from peer.gossip.exchange import Exchange, State
 from peer.gossip.newscast import Newscast
-from peer.gossip.partners import Partner, Partners
+from peer.gossip.partners import SETTLING, Partner, Partners
 from peer.gossip.reach import Reach
 from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.settings import Settings
@@ -184,6 +184,7 @@ class Node:
         self.tick(now)
         self.partners.cycle += 1
         self._load *= 0.9
+        self.dialogue.seeks_timely = self.partners.cycle > SETTLING
         caches = self.caches.by_topic
         rated = [topic for topic, cache in caches.items() if len(cache.profile)]
         topics = rated or [topic for topic, cache in caches.items() if cache.cache]
@@ -195,7 +196,7 @@ class Node:
         self.hurry = max(0, self.hurry - 1)
         chosen = {partner.address: (partner, focus)}
         for topic in rated:
-            if topic != focus and (other := self.partners.stranger(caches[topic].cache.values())):
+            if topic != focus and (other := self.partners.stranger(caches[topic].nearest)):
                 chosen.setdefault(other.address, (other, topic))
         return [Exchange(other, self._opening(other, topic)) for other, topic in chosen.values()]
 

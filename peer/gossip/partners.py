@@ -12,9 +12,9 @@ from peer.gossip.entry import Entry
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
 
-EXPLORE = 0.1  # the share of cycles spent on a random contact
+EXPLORE = 0.15  # the share of cycles spent on a random contact
 SETTLING = 20  # cycles at the start, in which similar strangers teach more than contacts do
-LATELY = 30  # cycles
+LATELY = 15  # cycles
 FAIR_LOAD = 15  # incoming exchanges per ten cycles, above which a peer is often skipped
 MAX_BACKOFF = 512  # cycles
 BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
@@ -133,14 +133,14 @@ class Partners:
     def choose(self, cache: Swarmix | None) -> Partner | None:
         if self._misses >= PATIENCE and self.answered:
             return self._rng.choice(self.answered)  # so that news moves while most are away
-        entries = list(cache.cache.values()) if cache else []
+        entries = cache.nearest if cache else []
         return self._old_tie() or self._gossip_partner(entries) or self._last_resort()
 
     def stranger(self, entries: Iterable[Entry]) -> Partner | None:
-        """A stranger's cache holds the most news, and the most useful stranger's the best."""
+        """A stranger's cache holds the most news, and the most similar stranger's the best."""
         for entry in entries:
             unmet = entry.record.author not in self.met
-            if unmet and max(entry.scores) > 0 and self._willing(entry):
+            if unmet and entry.similarity > 0 and self._willing(entry):
                 return Partner.of(entry)
         return None
 
@@ -164,7 +164,7 @@ class Partners:
             return partner
         since, met = self.cycle - LATELY, self.met
         rested = [entry for entry in entries if met.get(entry.record.author, since - 1) < since]
-        alike = [entry for entry in rested if entry.scores[0] > 0 or entry.scores[-1] > 0]
+        alike = [entry for entry in rested if entry.similarity > 0]
         # An entry with nothing in common is no better than a contact, and many hold the same ones.
         return self._any(alike) or self._contact() or self._any(rested)
 

@@ -64,6 +64,17 @@ class Swarmix(Gep3[bytes, Entry]):
         return self._index
 
     @property
+    def nearest(self) -> list[Entry]:
+        """Whom to dial: those who are here for their similarity, the most similar first.
+
+        The timely are much the same few for everybody, and could not answer them all.
+        """
+        ranked = self.index.by_similarity
+        if len(self.bars) < 2:
+            return ranked
+        return [entry for entry in ranked if entry.similarity >= self.bars[0]]
+
+    @property
     def is_empty(self) -> bool:
         return not (self.cache or self.retired or self.dormant)
 
@@ -104,6 +115,8 @@ class Swarmix(Gep3[bytes, Entry]):
             if entry.replaced or entry.record.withdrawn:
                 self.retired[author] = entry
                 self.guests.pop(author, None)
+            elif entry.met:
+                self._host(entry)
             self._note_eviction(entry)
         self._trim_retired()
         self.revision += 1
@@ -153,7 +166,7 @@ class Swarmix(Gep3[bytes, Entry]):
     def meet(self, author: bytes, route: tuple[int, ...]) -> None:
         """The author spoke to us itself, so only its own host answers for its entry."""
         if entry := self.cache.get(author):
-            entry.route = route
+            entry.route, entry.met = route, True
 
     def _beats(self, entry: Entry) -> bool:
         return not self.bars or any(map(float.__gt__, entry.scores, self.bars))
@@ -169,7 +182,7 @@ class Swarmix(Gep3[bytes, Entry]):
         old = stored or self.guests.get(author)
         self._rumors.pop(author, None)
         if old:
-            entry.bases = old.bases_of(record)
+            entry.bases, entry.met = old.bases_of(record), old.met
             # Otherwise whoever brings an update could push a neighbour out, by age or by route.
             entry.born = max(entry.born, old.born)
             entry.route = entry.route if old.record.withdrawn else old.route

@@ -88,7 +88,7 @@ def restore(node: Node, store: Store) -> None:
         for (topic, _), row in store.records().items():
             route, replaced, bases = codec.decode(row.notes, Notes)
             entry = Entry(
-                node.read(row.head, row.body), row.born, route, (0.0,), False, replaced, bases
+                node.read(row.head, row.body), row.born, route, replaced=replaced, bases=bases
             )
             if row.place == "own":
                 own.append(entry)
