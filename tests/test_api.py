@@ -187,8 +187,8 @@ def test_the_api_keeps_to_its_own_description(peers, tmp_path):
         "--max-examples",
         "15",
     ]
-    # Leaving would stop the peer, and it would dial the made-up buddies.
-    command += ["--exclude-path-regex", "leave|buddies", "--phases", "coverage,fuzzing"]
+    # Leaving would stop the peer, and it would dial the made-up buddies and feeds.
+    command += ["--exclude-path-regex", "leave|buddies|feeds", "--phases", "coverage,fuzzing"]
     # An import's bytes and a choice's candidates have rules that no schema can state.
     command += ["--exclude-checks", "positive_data_acceptance", "--generation-database", "none"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -27,6 +27,7 @@ SECTIONS = {
         "unrate": "peer.cli.enter:unrate",
         "ratings": "peer.cli.enter:ratings",
         "import": "peer.cli.transfer:import_files",
+        "follow": "peer.cli.follow:follow",
         "settle": "peer.cli.items:settle",
         "merge": "peer.cli.items:merge",
         "rename": "peer.cli.items:rename",

@@ -92,7 +92,7 @@ def import_files(client: Client, files: tuple[str, ...], as_json: bool, **query:
     if query["dry_run"] and report["rows"]:
         headers = ["In the file", "Domain", "Matched to", "Rating", "Date", "Effect", "Shared"]
         table(headers, map(_cells, report["rows"]))
-    _summarise(report)
+    summarise(report)
     if query["dry_run"]:
         return say(f"{report['changed']:,} would change.")
     if report["changed"]:
@@ -116,7 +116,7 @@ def _cells(row: Row) -> list[str | None]:
     return [title, row["domain"], matched, verdict_of(row), row["date"], _effect(row), shared]
 
 
-def _summarise(report: Row) -> None:
+def summarise(report: Row) -> None:
     def having(*effects: str) -> list[str]:
         rows = (row for row in report["rows"] if row["effect"] in effects)
         return [f"{row['title']}: {verdict_of(row)} ({_effect(row)})" for row in rows]

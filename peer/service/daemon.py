@@ -90,7 +90,11 @@ async def serve(
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, bound).start()
-        for job in (gossiper.run(gate), advertiser.run(listener, advertise, gate)):
+        for job in (
+            gossiper.run(gate),
+            api.follower.run(),
+            advertiser.run(listener, advertise, gate),
+        ):
             await stack.enter_async_context(_in_background(job))
         stack.enter_context(home.announced(Running(api.address, token)))
         yield api

@@ -163,12 +163,12 @@ def _route(address: Address, target: Address) -> dict[str, Any]:
         "url": f"https://{target}{address.path}",
         "headers": {"Host": address.authority, "User-Agent": framing.SERVER},
         "server_hostname": address.host,
-        "ssl": _tls(),
+        "ssl": tls(),
     }
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
     """Trusts the system's authorities, and Mozilla's: Python on macOS may come with none."""
     import certifi
 

@@ -4,17 +4,19 @@ import asyncio
 
 from peer.service.api.advice import AdviceApi
 from peer.service.api.backup import BackupApi
+from peer.service.api.feeds import FeedsApi
 from peer.service.api.items import ItemsApi
 from peer.service.api.ratings import RatingsApi
 from peer.service.api.swarm import SwarmApi
 from peer.service.api.transfer import TransferApi
+from peer.service.follower import Follower
 from peer.service.gossiper import Gossiper
 from peer.service.peer import Peer
 from peer.transport.advertiser import Advertiser
 from peer.transport.traffic import Traffic
 
 
-class Api(AdviceApi, BackupApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
+class Api(AdviceApi, BackupApi, FeedsApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
     def __init__(
         self,
         peer: Peer,
@@ -26,6 +28,7 @@ class Api(AdviceApi, BackupApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
     ) -> None:
         self.peer = peer
         self.gossiper = gossiper
+        self.follower = Follower(peer)
         self.traffic = traffic
         self.advertiser = advertiser
         self.address = address
