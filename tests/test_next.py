@@ -95,6 +95,13 @@ def test_one_member_who_rates_today_leaves_an_old_data_sets_ages_alone():
     assert best(among(own, **friends, zed=late), 1) == [50]
 
 
+def test_many_identities_of_slight_weight_do_not_decide_what_day_it_is():
+    given = among(watched({1: OLD - 5, 2: OLD - 1}), **circle(OLD, 10))
+    copy = watched({1: TODAY, 2: TODAY} | {700 + n: TODAY for n in range(2)})
+    crowd = [Neighbor(str(n), copy, 0.9, weight=1 / 200) for n in range(200)]
+    assert best(replace(given, neighbors=[*crowd, *given.neighbors]), 1) == [50]
+
+
 def test_dating_ahead_gains_nothing():
     def scores(day):
         liar = watched({1: TODAY - 300} | {700 + n: day - 3 + n for n in range(4)})

@@ -6,30 +6,31 @@ so with neither days nor order this is ridge.
 
 import numpy as np
 
-from peer.profile import EMPTY, Floats, Ints
+from peer.profile import EMPTY, Floats, Ints, Stack
 from peer.recommend import ridge
 from peer.recommend.evidence import Credit, Evidence, Recommender, Scores
 from peer.recommend.order import OrderVotes
-from peer.recommend.tally import Table, Tally
+from peer.recommend.tally import SLIGHT, Table, Tally
 from peer.recommend.timeliness import HALF_LIFE, aged, latest_days, pace, recency, reference_day
 
 # The most that each kind of vote can add, beside 1 for the order.
 TASTE_WEIGHT = 0.3
 TREND_WEIGHT = 12.0
-# A kind whose best item has only so many votes gets half of its weight.
-FEW_ORDER_VOTES = 0.1
-FEW_TREND_VOTES = 0.33
 
+# Order votes: OrderVotes explains the first three.
+EARLIER = 0.4
 SPREAD = 5.0
 RARITY = 0.35
-CONSENSUS = 2.0
-EARLIER = 0.4  # what a vote for an earlier item counts, beside one for a later
+FEW_ORDER_VOTES = 0.1  # if the best item has only so many, they get half of their weight
 BACKLOG_ORDER = 400.0  # the order of so many ratings in one day counts half
-PROLIFIC = 0.5  # one who cast n fresh votes has each count 1 + n to minus this power
-ABSENCE = 30.0  # days; after so long away, the owner's trend counts half
-LEAST_TREND = 0.05
+
+# Trend votes
+FEW_TREND_VOTES = 0.33  # times the root of the neighbours: so many get a quarter of their weight
+ABSENCE = 30.0  # days; for an owner who last rated so long ago, the trend counts half
+LEAST_TREND = 0.05  # of its weight, however long ago
 FEW_DATED = 6.0  # among so many people with days, one who is far ahead halves the others' votes
-WORTH_MENTION = 0.25  # of a say
+
+WORTH_MENTION = 0.25  # the share of a say that a reason gives credit to
 
 
 def what_next(evidence: Evidence) -> Scores:
@@ -62,27 +63,30 @@ def what_next(evidence: Evidence) -> Scores:
 def _trend(table: Table, crowds: Ints) -> Floats:
     """For each rating, its vote for being recent.
 
-    An owner who has been away has more to catch up on than the last few days, so for them votes
-    fade more slowly, and count for less.
+    The trend leads only where several people agree on it. It also counts for less with an owner
+    who has not kept up, and is more likely to go on from where they were.
     """
     stack, evidence = table.stack, table.evidence
-    day = reference_day(stack, evidence.today)
+    # However many identities of slight weight there are, they do not decide what day it is.
+    least = min(SLIGHT, table.weights.max(initial=0))
+    witnesses = Stack([one.profile for one in table.neighbors if one.weight >= least])
+    day = reference_day(witnesses, evidence.today)
     if not day:
         return np.zeros(len(crowds))
-    away = max(day - (pace(evidence.taste).latest or day), 0)
     latest = np.array([pace(profile).latest for profile in stack.profiles], np.int32)
     votes = aged(np.maximum(latest, day)[stack.rows] - stack.days, crowds)
-    votes /= (1 + np.bincount(stack.rows, votes)[stack.rows]) ** PROLIFIC
+    votes /= np.sqrt(1 + np.bincount(stack.rows, votes))[stack.rows]  # the prolific count less
     # Whoever is ahead of the reference day is newer than the rest. Among a few friends that is
     # news, and in a full cache it is one voice, so the rest fade only so far.
-    days = latest_days(stack, evidence.today)
+    days = latest_days(witnesses, evidence.today)
     behind = days[0] - np.clip(latest, day, days[0])
     fading = np.maximum(np.exp2(-behind / HALF_LIFE), len(days) / (len(days) + FEW_DATED))
     votes *= (fading * table.weights)[stack.rows]
+    away = max(day - (pace(evidence.taste).latest or day), 0)
     weight = TREND_WEIGHT * max(1 / (1 + (away / ABSENCE) ** 2), LEAST_TREND)
     best = table.best(votes)
     agreement = best / (best + FEW_TREND_VOTES * np.sqrt(table.weights.sum()))
-    return np.asarray(votes * weight * agreement**CONSENSUS / (best or 1))
+    return np.asarray(votes * weight * agreement**2 / (best or 1))
 
 
 RECOMMENDER = Recommender(what_next, lambda evidence: evidence.counted)

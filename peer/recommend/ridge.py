@@ -15,12 +15,15 @@ from peer.recommend.tally import TOP, Table, Tally, turns
 PENALTY = 60.0  # λ, where no edition brings its own
 PRIOR = 0.1  # the owner counts as also having this much of an average item, so nobody is empty
 SATURATION = 2.0  # with no edition: an item that all neighbours have counts 1 / (1 + this)
-ORDER_WEIGHT = 0.8  # of the order votes, beside 1 for the fitted rows
-ORDER_WITH_EDITION = 0.3
-COMMON = 0.3  # order votes for an item that n neighbours have count n to minus this power
-RARITY = 1.0
-SPREAD = 3.0
 LEAST_WEIGHT = 0.03  # a friend with nothing in common yet still has a small say
+
+# Order votes. OrderVotes explains the last two.
+ORDER_WEIGHT = 0.8  # beside 1 for the fitted rows
+ORDER_WITH_EDITION = 0.3
+COMMON = 0.35  # votes for an item that n neighbours have count n to minus this power
+SPREAD = 2.0
+RARITY = 1.0
+
 FAVOURITE = 4.5
 STRIDE = 5  # places between the favourites of one neighbour that the edition does not know
 UNLIKE = 0.5  # of the mean similarity; such a neighbour has one of those in ten places

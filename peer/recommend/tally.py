@@ -78,9 +78,9 @@ class Tally:
     def totals(self) -> Floats:
         """For each item, its score, or 0 if the owner knows it or there is no case for it."""
         table = self.table
-        return np.asarray(
-            (table.total(self.say) + self.edition).clip(0) * table.approval * table.unknown
-        )
+        backed = (table.total(self.say.clip(0) * table.liked) > 0) | (self.edition > 0)
+        scores = (table.total(self.say) + self.edition).clip(0)
+        return np.asarray(scores * table.approval * (table.unknown & backed))
 
     @property
     def best(self) -> float:

@@ -23,7 +23,7 @@ RECENCY = 2.5  # the item so many places before the latest weighs a quarter
 WITNESSES = 3  # people whose latest days it takes to move the reference day, in a full cache
 
 COSINE_WEIGHT = 0.3
-ACTIVITY_WEIGHT = 8.0
+ACTIVITY_WEIGHT = 3.0
 HALF_ACTIVE = 1.0  # fresh votes
 STRANGER = 0.05  # the similarity that somebody active has without a single item in common
 SHORT = 3.0  # a profile of so many ratings has little else to offer, and counts half

@@ -120,7 +120,7 @@ async def exchanges(folder: Path) -> Row:
 
 
 async def first_answers(api: Api) -> AsyncIterator[Row]:
-    for method, limit in (("most-frequent", 1), ("ridge", 10)):
+    for method, limit in (("most-frequent", 1), ("ridge", 10), ("next", 10)):
         taken = []
         for change in range(41):
             await api.rate(str(change + 1), Rating(1 + change % 5 - (method == "ridge") / 2))
