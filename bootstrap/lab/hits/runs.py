@@ -15,6 +15,7 @@ from bootstrap.frac.tuning import tuned
 from bootstrap.lab.baselines import Baselines, Trials
 from bootstrap.lab.central import Central, mean, top_items
 from bootstrap.lab.daemon import advice_of
+from bootstrap.lab.hits.exact import exact_caches
 from bootstrap.lab.measures import Quality, quality
 from bootstrap.lab.network import Network
 from bootstrap.lab.score_table import ScoreTable
@@ -47,7 +48,7 @@ class Run:
     data: str
     hide: Hide = "random"
     seed: int = 0
-    cycles: int = 20
+    cycles: int = 20  # with 0, the caches are the exact ones
     answers: tuple[Answer, ...] = ()
     penalties: tuple[float, ...] | None = None  # to try for EASE; by default all
     outsiders: int = 0  # so many users form the swarm, and the edition is made of the others
@@ -60,6 +61,7 @@ class Run:
 class Result:
     lists: dict[Answer, Quality]
     baselines: Trials
+    settled: Quality | None = None  # of the first method, with no edition, on exact caches
     bytes_per_peer: float = np.nan
     recall: float = np.nan
     seconds: dict[Answer, float] = field(default_factory=dict)  # the median of first answers
@@ -83,6 +85,10 @@ def measure(run: Run, folder: Path, peers: int | None) -> Result:
     if run.friends:
         caches = _random_friends(train, tested, rng)
     else:
+        caches = _exact(train, members.tolist(), tested, run.settings)
+    if run.cycles and not run.friends:
+        if run.answers:
+            result.settled = _judge(trial, caches, run.answers[0][0], None)
         caches = _gossip(run, train, members.tolist(), edition, result)
     for answer in run.answers:
         communities = edition if answer[1] else None
@@ -94,6 +100,15 @@ def measure(run: Run, folder: Path, peers: int | None) -> Result:
             baselines.eases(run.penalties) if wants_ease else {}
         )
     return result
+
+
+def _exact(train: Dataset, members: list[int], tested: list[int], settings: Settings) -> Caches:
+    everybody, peer_of = train.profiles(), {user: peer for peer, user in enumerate(members)}
+    profiles, peers = [everybody[user] for user in members], [peer_of[user] for user in tested]
+    return {
+        user: [(members[other], score) for other, score in cache]
+        for user, cache in zip(tested, exact_caches(profiles, peers, settings), strict=True)
+    }
 
 
 def _gossip(

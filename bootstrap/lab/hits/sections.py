@@ -40,6 +40,9 @@ def _figures(title: str, results: Sequence[Result]) -> Iterator[Row]:
     for method, published in results[0].lists:
         means = np.mean([result.lists[method, published] for result in results], axis=0)
         yield Row(f"  {method}, {'with an' if published else 'no'} edition", _shown(means))
+    if settled := [result.settled for result in results if result.settled]:
+        method, _ = next(iter(results[0].lists))
+        yield Row(f"  {method}, no edition, exact caches", _shown(np.mean(settled, axis=0)))
     for name, (setting, quality) in best([result.baselines for result in results]).items():
         yield Row(f"  central {name}" + (f" ({setting:g})" if setting else ""), _shown(quality))
 
@@ -114,12 +117,12 @@ def _taste(
 
 # Slowest first, so that no core is left waiting at the end.
 SECTIONS: Mapping[str, Section] = {
-    "amazon": Section([Run("amazon-beauty", "last", 0, 24, _TIMELY, ())], _amazon),
+    "amazon": Section([Run("amazon-beauty", "last", 0, 25, _TIMELY, ())], _amazon),
     "future": Section(
-        [Run(TWEETS, "future", cut, 14, (NEXT, VOTES), _FEW) for cut in range(3)], _future
+        [Run(TWEETS, "future", cut, 24, (NEXT, VOTES), _FEW) for cut in range(3)], _future
     ),
     "last-tweets": Section(
-        [Run(TWEETS, "last", 0, 14, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
+        [Run(TWEETS, "last", 0, 20, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
     ),
     "costs": Section(
         [
@@ -130,10 +133,10 @@ SECTIONS: Mapping[str, Section] = {
     ),
     "random-tweets": _taste(TWEETS, 1, cycles=12, penalties=_FEW),
     "last-100k": Section(
-        [Run(ML_100K, "last", seed, 12, _TIMELY) for seed in range(3)], partial(_last, ML_100K, 1.1)
+        [Run(ML_100K, "last", seed, 20, _TIMELY) for seed in range(3)], partial(_last, ML_100K, 1.1)
     ),
-    "random-100k": _taste(ML_100K, 3, alone=0.95, cycles=12),
-    "random-small": _taste(ML_SMALL, 3, alone=0.95, cycles=12),
+    "random-100k": _taste(ML_100K, 3, alone=0.95),
+    "random-small": _taste(ML_SMALL, 3, alone=0.95),
     "random-lastfm": _taste("hetrec2011-lastfm-2k", 1),
     "random-1m": _taste(
         "ml-1m", 1, title="ml-1m, 1,500 users not in the edition", cycles=12, outsiders=1500
