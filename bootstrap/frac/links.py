@@ -10,7 +10,8 @@ from peer.recommend.links import Links
 Block = NDArray[np.float32]
 
 MAX_LINKED = 4000  # the most rated items; the inverse is cubic in them
-PER_ITEM = 100
+PER_RATER = 3  # links from an item: little is known of one that few have rated
+FEWEST, MOST = 30, 250
 PENALTY = 50.0  # λ, to which each item adds its number of raters, so that it suits any size
 STEPS = 31
 _ITEMS_AT_ONCE = 1024
@@ -26,8 +27,11 @@ def links(has: sparse.csr_array) -> Links:
     weights = precision(together, PENALTY + raters[sources])
     weights /= -weights.diagonal()
     weights *= allowed
-    targets = np.sort(best_columns(np.abs(weights), PER_ITEM))  # in order, they compress better
-    kept = np.take_along_axis(weights, targets, axis=1)
+    targets = best_columns(np.abs(weights), MOST)
+    due = np.arange(targets.shape[1]) < (PER_RATER * raters[sources]).clip(FEWEST)[:, None]
+    by_target = targets.argsort()  # in order, they compress better
+    targets, due = (np.take_along_axis(part, by_target, axis=1) for part in (targets, due))
+    kept = np.take_along_axis(weights, targets, axis=1) * due
     scales = (np.abs(kept).max(axis=1, initial=0.002) / STEPS).astype(np.float16)
     steps = np.rint(kept / scales[:, None]).astype(np.int8)
     return Links(

@@ -16,9 +16,13 @@ from peer.recommend.timeliness import HALF_LIFE, aged, latest_days, pace, recenc
 # The most that each kind of vote can add, beside 1 for the order.
 TASTE_WEIGHT = 0.3
 TREND_WEIGHT = 12.0
+# A few neighbours cast few votes, so taste counts for more, and the trend fades more slowly: by
+# the root of FULL over their number, down to FEW.
+FULL = 80.0
+FEW = 8.0
 
 # Order votes: OrderVotes explains the first three.
-EARLIER = 0.4
+EARLIER = 0.55
 SPREAD = 5.0
 RARITY = 0.35
 FEW_ORDER_VOTES = 0.1  # if the best item has only so many, they get half of their weight
@@ -37,13 +41,14 @@ def what_next(evidence: Evidence) -> Scores:
     taste = ridge.with_favourites(ridge.explain(evidence))
     table = taste.table
     crowds = np.concatenate([EMPTY.days, *(pace(one).crowds for one in table.stack.profiles)])
+    thin = np.sqrt(FULL / np.clip(table.weights.sum(), FEW, FULL))
     order = OrderVotes(
         table, recency(evidence.taste), earlier=EARLIER, spread=SPREAD, rarity=RARITY
     )
     by_order = order.votes / (1 + (crowds / BACKLOG_ORDER) ** 2)
-    by_order /= table.best(by_order) + FEW_ORDER_VOTES
-    by_trend = _trend(table, crowds)
-    scale = TASTE_WEIGHT / taste.best
+    by_order /= table.best(by_order) + FEW_ORDER_VOTES * thin
+    by_trend = _trend(table, crowds, HALF_LIFE * thin)
+    scale = TASTE_WEIGHT * thin / taste.best
     tally = Tally(table, by_order + by_trend + scale * taste.say, scale * taste.edition)
 
     def credit(key: int) -> Credit:
@@ -60,7 +65,7 @@ def what_next(evidence: Evidence) -> Scores:
     return tally.scores()._replace(credit=credit)
 
 
-def _trend(table: Table, crowds: Ints) -> Floats:
+def _trend(table: Table, crowds: Ints, half_life: float) -> Floats:
     """For each rating, its vote for being recent.
 
     The trend leads only where several people agree on it. It also counts for less with an owner
@@ -74,13 +79,13 @@ def _trend(table: Table, crowds: Ints) -> Floats:
     if not day:
         return np.zeros(len(crowds))
     latest = np.array([pace(profile).latest for profile in stack.profiles], np.int32)
-    votes = aged(np.maximum(latest, day)[stack.rows] - stack.days, crowds)
+    votes = aged(np.maximum(latest, day)[stack.rows] - stack.days, crowds, half_life)
     votes /= np.sqrt(1 + np.bincount(stack.rows, votes))[stack.rows]  # the prolific count less
     # Whoever is ahead of the reference day is newer than the rest. Among a few friends that is
     # news, and in a full cache it is one voice, so the rest fade only so far.
     days = latest_days(witnesses, evidence.today)
     behind = days[0] - np.clip(latest, day, days[0])
-    fading = np.maximum(np.exp2(-behind / HALF_LIFE), len(days) / (len(days) + FEW_DATED))
+    fading = np.maximum(np.exp2(-behind / half_life), len(days) / (len(days) + FEW_DATED))
     votes *= (fading * table.weights)[stack.rows]
     away = max(day - (pace(evidence.taste).latest or day), 0)
     weight = TREND_WEIGHT * max(1 / (1 + (away / ABSENCE) ** 2), LEAST_TREND)

@@ -23,7 +23,7 @@ RECENCY = 2.5  # the item so many places before the latest weighs a quarter
 WITNESSES = 3  # people whose latest days it takes to move the reference day, in a full cache
 
 COSINE_WEIGHT = 0.3
-ACTIVITY_WEIGHT = 3.0
+ACTIVITY_WEIGHT = 2.5
 HALF_ACTIVE = 1.0  # fresh votes
 STRANGER = 0.05  # the similarity that somebody active has without a single item in common
 SHORT = 3.0  # a profile of so many ratings has little else to offer, and counts half
@@ -62,10 +62,10 @@ def pace(profile: Profile) -> Pace:
     return Pace(latest, crowds, float(aged(latest - days, crowds).sum()))
 
 
-def aged(ages: Ints, crowds: Ints) -> Floats:
+def aged(ages: Ints, crowds: Ints, half_life: float = HALF_LIFE) -> Floats:
     """What each rating counts as a sign of the times: at most 1, and 0 with no day."""
     alone = (SITTING / np.maximum(crowds, SITTING)) ** BACKLOG_POWER
-    return np.where(crowds > 0, alone * np.exp2(-ages / HALF_LIFE), 0.0)
+    return np.where(crowds > 0, alone * np.exp2(-ages / half_life), 0.0)
 
 
 def latest_days(cache: Stack, today: int) -> list[int]:
