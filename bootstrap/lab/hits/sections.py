@@ -19,7 +19,8 @@ VOTES: Answer = "most-frequent", False
 NEXT_WITH: Answer = "next", True
 RIDGE_WITH: Answer = "ridge", True
 
-FIRST_RELEASE_AMONG_FRIENDS = 0.072  # its ridge's hit rate, which this code can no longer measure
+# The hit rate of release 0.1.0's ridge, measured once with its own code on the runs of `friends`.
+FIRST_RELEASE_AMONG_FRIENDS = 0.059
 
 
 class Section(NamedTuple):
