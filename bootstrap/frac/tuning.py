@@ -11,7 +11,7 @@ from bootstrap.frac.tree import unit_rows
 from peer.gossip.settings import Settings
 from peer.profile import Floats, Keys
 from peer.recommend import ridge
-from peer.recommend.communities import Blend, Communities
+from peer.recommend.communities import Blend, Communities, own_row
 from peer.recommend.evidence import Evidence, Neighbor
 from peer.recommend.tally import TOP, Table
 
@@ -46,10 +46,11 @@ def best_blend(data: Dataset, count: int) -> Blend:
         own = slice(data.indptr[user], data.indptr[user + 1])
         wanted = data.keys[data.columns[own][held_out[own]]]
         table = Table(replace(evidence, communities=trial))
+        row = own_row(evidence.taste, table.keys)
         for edition in editions:
-            tally = ridge.fitted(table, edition)
+            tally = ridge.fitted(table, row, edition)
             for weight in LINK_WEIGHTS:
-                scores = ridge.with_links(tally, weight).totals
+                scores = ridge.with_links(tally, row, weight).totals
                 merits[Blend(edition.blend.penalty, weight)] += _merit(table.keys, scores, wanted)
     return max(merits, key=merits.__getitem__)
 

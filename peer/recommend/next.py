@@ -6,7 +6,7 @@ so with neither days nor order this is ridge.
 
 import numpy as np
 
-from peer.profile import EMPTY, Floats, Ints, Stack
+from peer.profile import EMPTY, Floats, Ints, Profile, Stack
 from peer.recommend import ridge
 from peer.recommend.evidence import Credit, Evidence, Recommender, Scores
 from peer.recommend.order import OrderVotes
@@ -16,6 +16,8 @@ from peer.recommend.timeliness import HALF_LIFE, aged, latest_days, pace, recenc
 # The most that each kind of vote can add, beside 1 for the order.
 TASTE_WEIGHT = 0.3
 TREND_WEIGHT = 12.0
+
+FOCUS = 1.5  # in the taste, the item so many places before the owner's latest counts half
 # A few neighbours cast few votes, so taste counts for more, and the trend fades more slowly: by
 # the root of FULL over their number, down to FEW.
 FULL = 80.0
@@ -38,7 +40,7 @@ WORTH_MENTION = 0.25  # the share of a say that a reason gives credit to
 
 
 def what_next(evidence: Evidence) -> Scores:
-    taste = ridge.with_favourites(ridge.explain(evidence))
+    taste = ridge.with_favourites(ridge.explain(evidence, _focus(evidence.taste)))
     table = taste.table
     crowds = np.concatenate([EMPTY.days, *(pace(one).crowds for one in table.stack.profiles)])
     thin = np.sqrt(FULL / np.clip(table.weights.sum(), FEW, FULL))
@@ -63,6 +65,12 @@ def what_next(evidence: Evidence) -> Scores:
         return found
 
     return tally.scores()._replace(credit=credit)
+
+
+def _focus(taste: Profile) -> Floats:
+    """Weights that favour the owner's later items, and leave their row as long as it was."""
+    weights = 1 / (1 + (taste.order.max(initial=0) - taste.order) / FOCUS)
+    return np.asarray(weights * np.sqrt(len(weights) / (weights @ weights or 1)))
 
 
 def _trend(table: Table, crowds: Ints, half_life: float) -> Floats:

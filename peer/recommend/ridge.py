@@ -33,14 +33,15 @@ def ridge(evidence: Evidence) -> Scores:
     return with_favourites(with_order(explain(evidence))).scores()
 
 
-def explain(evidence: Evidence) -> Tally:
-    """What the owner's taste alone speaks for."""
-    communities = evidence.communities
-    tally = fitted(Table(evidence), communities)
-    return with_links(tally, communities.blend.links) if communities else tally
+def explain(evidence: Evidence, focus: Floats | float = 1.0) -> Tally:
+    """What the owner's taste alone speaks for. `focus` weighs each of their items."""
+    table, communities = Table(evidence), evidence.communities
+    own = own_row(evidence.taste, table.keys, focus)
+    tally = fitted(table, own, communities)
+    return with_links(tally, own, communities.blend.links) if communities else tally
 
 
-def fitted(table: Table, communities: Communities | None) -> Tally:
+def fitted(table: Table, own: Floats, communities: Communities | None) -> Tally:
     """Each row has as much say as it takes to add up to the owner's."""
     stack = table.stack
     unpublished = len(table.keys) - table.published
@@ -53,7 +54,7 @@ def fitted(table: Table, communities: Communities | None) -> Tally:
         emphasis = 1 / (1 + SATURATION * table.holders / (table.weights.sum() or 1))
         boost = np.ones(unpublished)
     mass = table.holders + np.pad(basis.mass, (0, unpublished))
-    own = own_row(table.evidence.taste, table.keys) + PRIOR * mass / (mass.sum() or 1)
+    own = own + PRIOR * mass / (mass.sum() or 1)
     # A row that is scaled by the root of a weight counts as that many copies of it.
     heights = (_closeness(table) + LEAST_WEIGHT) * np.sqrt(table.weights)
     rows = Cells(len(stack), stack.rows, table.columns, heights[stack.rows])
@@ -63,12 +64,12 @@ def fitted(table: Table, communities: Communities | None) -> Tally:
     return Tally(table, say * boost[table.columns], edition * boost)
 
 
-def with_links(tally: Tally, weight: float) -> Tally:
+def with_links(tally: Tally, own: Floats, weight: float) -> Tally:
     """Add what the edition's links lead to from the owner's items."""
     table, communities = tally.table, tally.table.evidence.communities
     if not (communities and weight):
         return tally
-    linked = communities.links.follow(own_row(table.evidence.taste, table.keys))
+    linked = communities.links.follow(own)
     best = (linked * table.approval * table.unknown).max()
     scale = weight * tally.best / best if best > 0 else 0
     return replace(tally, edition=tally.edition + scale * linked)
