@@ -34,9 +34,9 @@ async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:
 
     Caches also hold the members who are asleep or cannot be dialled.
     """
-    swarm, known = Invite.decode(invite)
+    swarm, known, key, _ = Invite.decode(invite)
     surveyor = Identity(secrets.token_bytes(32))
-    envelopes, topic = Envelopes(surveyor, swarm), PROFILE + domain
+    envelopes, topic = Envelopes(surveyor, swarm, lambda: key), PROFILE + domain
     ask = Message(surveyor.key, sections=[Section(topic, want=EVERYTHING)], survey=True)
     records: dict[bytes, Record] = {}
     asked: set[str] = set()
@@ -52,9 +52,9 @@ async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:
             nonce = secrets.token_bytes(NONCE_BYTES)
             async with turn:
                 sealed, host = await dialler.send(partner, envelopes.seal(ask, nonce))
-            sections = envelopes.open(sealed, nonce).sections
+            sections = envelopes.open(sealed, Message, nonce).sections
             for parcel in (parcel for section in sections for parcel in section.parcels):
-                record = Record(swarm.id, parcel.head, parcel.body)
+                record = Record(swarm, parcel.head, parcel.body, parcel.admission)
                 held = records.get(record.author)
                 news = record.version > held.version if held else len(records) < MAX_GATHERED
                 if news and record.topic == topic and record.whole and record.genuine:

@@ -105,7 +105,7 @@ async def _seed(name: str, folder: Path) -> None:
         if content:
             await api.peer.publish(content)
         _save(file, seats)
-        invite = Invite(api.peer.membership.swarm, [])
+        invite = Invite.decode((await api.invite()).invite)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, door).start()

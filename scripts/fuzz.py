@@ -26,6 +26,7 @@ with atheris.instrument_imports(include=["peer"]):
     from peer.items.described import Described
     from peer.items.domains import FILMS
     from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint
+    from peer.members.membership import Membership
     from peer.members.swarm import Swarm
     from peer.profile import Profile
     from peer.recommend.similarity import MEASURES
@@ -34,7 +35,7 @@ NOW = 1.8e9
 HOST = 7
 TOPIC = PROFILE + FILMS
 PEOPLE = [Identity(bytes([number]) * 32) for number in range(5)]
-SWARM = Swarm(bytes(32), PEOPLE[1].key)
+SWARM = Swarm(bytes(32), PEOPLE[1].key, "key")
 PROFILES = [
     Profile.of(
         {"1": 5, str(n + 2): 3, f"tt{n}": 4},
@@ -50,7 +51,7 @@ PAPER, ANSWER, BODY, HEAD = 1, 2, 4, 8
 
 def parcel_of(author: Identity, body: bytes) -> wire.Parcel:
     head = Head(author.key, TOPIC, 2, 0, 0, fingerprint(body), "192.0.2.9:7470")
-    return wire.Parcel(sign(author, SWARM.id, head, body).head, body)
+    return wire.Parcel(sign(author, SWARM, head, body).head, body)
 
 
 def saying(sender: Identity, parcel: wire.Parcel) -> wire.Message:
@@ -60,7 +61,7 @@ def saying(sender: Identity, parcel: wire.Parcel) -> wire.Message:
 def node_of(number: int, flags: int) -> Node:
     similarity = list(MEASURES)[(flags >> 4) % len(MEASURES)]
     settings = Settings("paper" if flags & PAPER else "default", 2, 2, similarity)
-    node = make_node(PEOPLE[number], SWARM, settings, Random(number))
+    node = make_node(PEOPLE[number], Membership.by_key(SWARM), settings, Random(number))
     node.move(f"192.0.2.{number}:7470")
     node.share({FILMS: PROFILES[number]}, NOW)
     friend = PEOPLE[number + 2]
@@ -111,7 +112,7 @@ def seeds() -> list[bytes]:
     found = [bytes([BODY]) + body, bytes([HEAD]) + parcel_of(LIAR, body).head[SIGNATURE_BYTES:]]
     for flags in (0, PAPER):
         nodes = [node_of(number, flags) for number in range(3)]
-        nodes[1].anti_entropy.absorb([Edition.sign(PEOPLE[1], SWARM.id, FILMS, 1, b"an edition")])
+        nodes[1].anti_entropy.absorb([Edition.sign(PEOPLE[1], SWARM, FILMS, 1, b"an edition")])
         for turn in range(12):
             if turn == 6:
                 nodes[2].share({}, NOW)

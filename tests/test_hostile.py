@@ -23,7 +23,7 @@ from peer.gossip.envelope import ENVELOPE_BYTES, NONCE_BYTES, Envelopes
 from peer.gossip.partners import Partner
 from peer.members.identity import Identity
 from peer.members.invite import Invite
-from peer.members.swarm import Swarm
+from peer.members.swarm import GossipKey, Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
 from peer.service.options import Options
@@ -35,7 +35,7 @@ from tests.peers import swarmix, wait_for
 
 STRANGER = Identity(bytes(32))
 HELLO = wire.Message(STRANGER.key)
-SWARM = Envelopes(STRANGER, Swarm(bytes(32)))
+SWARM = Envelopes(STRANGER, Swarm(bytes(32)), lambda: GossipKey(bytes(32)))
 MEMORY_CAP = 384 * limits.MIB
 
 
@@ -56,7 +56,8 @@ def post(body, extra=""):
 
 def envelopes_of(peer):
     """With which a member who is not a peer talks to it."""
-    return Envelopes(STRANGER, Invite.decode(peer.invite).swarm)
+    invite = Invite.decode(peer.invite)
+    return Envelopes(STRANGER, invite.swarm, lambda: invite.key)
 
 
 def sealed(swarm, message=HELLO):
@@ -87,7 +88,11 @@ def refusals(peer):
 def bad_requests(peer):
     """Each with the reason that it is counted under."""
     swarm = envelopes_of(peer)
-    item = signed(1, 1, {"a": 5, "spam": 5}, swarm=Invite.decode(peer.invite).swarm)
+    invite = Invite.decode(peer.invite)
+    item = signed(
+        1, 1, {"a": 5, "spam": 5}, "", invite.swarm, lambda by: invite.admission_of(by.key)
+    )
+    uninvited = signed(1, 1, {"a": 5, "spam": 5}, "", invite.swarm)
     altered = Profile.of({"a": 5, "spam": 1}).encoded
     once = post(sealed(swarm))
 
@@ -107,6 +112,7 @@ def bad_requests(peer):
         ("malformed", post(sealed_bytes(swarm, b"\xdd\xff\xff\xff\xff"))),
         ("malformed", message(want=wire.Want(b"", (float("nan"),)))),
         ("forged", message(parcel(item, head=b"x" * 64 + item.head[64:]))),
+        ("forged", message(parcel(uninvited))),
         ("forged", message(parcel(item, body=altered))),
         ("forged", post(sealed(swarm, wire.Message(bytes.fromhex(peer.id * 2))))),
         ("not-gossip", b"GET /v1/ratings HTTP/1.1\r\nHost: x\r\n\r\n"),

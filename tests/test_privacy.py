@@ -16,6 +16,7 @@ from peer.gossip.envelope import Envelopes, nonce_of
 from peer.gossip.node import Node
 from peer.gossip.record import Record
 from peer.gossip.settings import Settings
+from peer.gossip.wire import Message
 from peer.members.identity import Identity
 from peer.members.invite import Invite
 from peer.members.membership import Membership
@@ -24,7 +25,7 @@ from peer.profile import Profile
 from peer.service import daemon, schema
 from peer.service.options import Options
 
-SWARM = Swarm(bytes(32))
+SWARM = Swarm(bytes(32), entry="key")
 SAMPLE = load("sample").first(50)
 PUBLIC = SAMPLE.ratings(0)
 SECRETS = [
@@ -39,7 +40,12 @@ async def converse(folder, monkeypatch, share, secret):
     monkeypatch.setattr(daemon, "Random", lambda: Random(1))
     network = Network(SAMPLE.profiles()[1:], Settings(cache=12, neighbors=6), seed=1)
     network.run(8)
-    facts = {"secret": bytes(32), "membership": Membership(network.swarm, [])}
+    facts = {
+        "secret": bytes(32),
+        "membership": Membership(
+            network.swarm, network.swarm.first_key, network.admit(Identity(bytes(32)))
+        ),
+    }
     monkeypatch.setattr(daemon, "_first_facts", lambda: facts)
     by_address = {node.reach.address: node for node in network.nodes}
     anywhere = {"listen": "127.0.0.1:0", "api": "127.0.0.1:0", "advertise": "10.9.9.9:7470"}
@@ -79,19 +85,25 @@ async def test_private_ratings_shape_the_results_and_change_no_byte(tmp_path, mo
 
 @pytest.mark.parametrize(("share", "expected"), [("all", {"open": 4.0}), ("none", {})])
 async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share, expected):
-    spy = Node(Identity(secrets.token_bytes(32)), SWARM, Settings(), Random(0))
-    envelopes = Envelopes(spy.identity, SWARM)
+    spy = Node(Identity(secrets.token_bytes(32)), Membership.by_key(SWARM), Settings(), Random(0))
+    envelopes = Envelopes(spy.identity, SWARM, lambda: SWARM.first_key)
     spy.share({"films": Profile.of({"hidden": 5, "tip": 5})}, time.time())
     heard = []
 
     async def answer(request):
         envelope = await request.read()
-        heard.append(envelopes.open(envelope))
+        heard.append(envelopes.open(envelope, Message))
         reply = spy.answer(heard[-1], LOCAL, time.time())
         return web.Response(body=envelopes.seal(reply, secrets.token_bytes(24), nonce_of(envelope)))
 
     def owner_enters():
-        peer = peers(None, "--buddy", Invite(SWARM, [spy.reach.address]).encode(), "--share", share)
+        peer = peers(
+            None,
+            "--buddy",
+            Invite(SWARM, [spy.reach.address], SWARM.first_key).encode(),
+            "--share",
+            share,
+        )
         peer.rate({"hidden": 5}, private=True)
         peer.call("PUT", "/v1/marks/watched", {"state": "seen"})
         peer.rate({"hidden": 4.5, "open": 4})  # a private rating stays so when it changes
@@ -111,7 +123,7 @@ async def test_a_member_who_reads_the_wire_sees_only_what_is_shared(peers, share
         await runner.cleanup()
 
     parcels = [p for message in heard for section in message.sections for p in section.parcels]
-    records = [Record(SWARM.id, parcel.head, parcel.body) for parcel in parcels]
+    records = [Record(SWARM, parcel.head, parcel.body) for parcel in parcels]
     own = [record.profile.ratings() for record in records if record.author.hex() == peer.id]
     assert own
     assert {item: value for ratings in own for item, value in ratings.items()} == expected

@@ -20,13 +20,13 @@ from peer.items.domains import FILMS
 def publish(
     client: Client, data: DataChoice | None, from_swarm: bool, count: int, as_json: bool
 ) -> None:
-    """Give your swarm the titles and communities of one domain. Only its founder can."""
+    """Give your swarm the titles and communities of one domain. Only an admin can."""
     if (data is not None) == from_swarm:
         raise click.UsageError("Give either --data or --from-swarm.")
     domain = click.get_current_context().params["domain"]  # which --from-swarm takes too
     status = client.get("/v1/status")
-    if not status["founder"]:
-        raise InputError("Only the peer that founded the swarm can publish.")
+    if not status["admin"]:
+        raise InputError("Only the peer that founded the swarm, or an admin, can publish.")
     if from_swarm and status["state"] == "alone":  # asking it would pass for a member's call
         raise InputError("A community needs five people, and nobody else is in this swarm yet.")
     import asyncio

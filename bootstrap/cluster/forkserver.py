@@ -25,8 +25,10 @@ from peer.gossip.address import LOCAL
 from peer.gossip.envelope import NONCE_BYTES, Envelopes
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
+from peer.gossip.wire import Message
 from peer.items.domains import FILMS
 from peer.members.identity import Identity
+from peer.members.membership import Membership
 from peer.members.swarm import Swarm
 from peer.profile import Profile
 from peer.service.daemon import serve
@@ -78,16 +80,16 @@ def main() -> None:
 def _rehearse() -> None:
     """What libraries set up at first use is shared too, if that use comes before the fork."""
     "localhost".encode("idna")
-    swarm = Swarm(bytes(32))
+    membership = Membership.by_key(Swarm(bytes(32), entry="key"))
     people = [Identity(bytes([number]) * 32) for number in range(2)]
-    caller, called = (make_node(one, swarm, Settings(), random.Random(0)) for one in people)
-    envelopes = Envelopes(caller.identity, swarm)
+    caller, called = (make_node(one, membership, Settings(), random.Random(0)) for one in people)
+    envelopes = Envelopes(caller.identity, membership.swarm, lambda: membership.key)
     for node in (caller, called):
         node.share({FILMS: Profile.of({"1": 5, "2": 4}, history={"1": 1})}, 1.0)
     caller.partners.befriend(["127.0.0.1:1"])
     for exchange in caller.start(1.0):
         while request := exchange.request:
-            received = envelopes.open(envelopes.seal(request, bytes(NONCE_BYTES)))
+            received = envelopes.open(envelopes.seal(request, bytes(NONCE_BYTES)), Message)
             caller.resume(exchange, called.answer(received, LOCAL, 1.0), LOCAL, 1.0)
 
 

@@ -22,7 +22,9 @@ from peer.gossip.paper import make_node
 from peer.gossip.record import PROFILE, Record
 from peer.gossip.settings import Settings
 from peer.items.domains import FILMS
+from peer.members import admission
 from peer.members.identity import Identity
+from peer.members.membership import Membership
 from peer.members.swarm import Swarm
 from peer.profile import EMPTY, Profile
 
@@ -31,7 +33,7 @@ EPOCH = 1.8e9
 
 
 class Network:
-    """Peers are numbered as their profiles are. Peer 0 is the founder."""
+    """Peers are numbered as their profiles are. Peer 0 is the founder, and the usual inviter."""
 
     def __init__(
         self,
@@ -64,6 +66,7 @@ class Network:
         self._table = table
         self._read = cache(self._record)
         self._profiles: dict[tuple[str, bytes | None], Profile] = {}
+        self._admissions: list[bytes] = []
         self._shared: list[dict[str, Profile]] = []
         self.domain = next((one.domain for own in profiles for one in _each(own)), FILMS)
         self._listening: dict[str, int] = {}
@@ -79,11 +82,13 @@ class Network:
         profiles: Profile | Sequence[Profile],
         buddy: int | None = None,
         address: str | None = None,
+        inviter: int = 0,
     ) -> int:
         peer, identity = len(self.nodes), Identity(self.rng.randbytes(32))
         if not self.nodes:
             self.swarm = Swarm(self.rng.randbytes(32), identity.key)
-        self.nodes.append(self._blank(identity, buddy))
+        self._admissions.append(self.admit(identity, inviter) if self.nodes else b"")
+        self.nodes.append(self._blank(peer, identity, buddy))
         self.peer_of[identity.id] = peer
         self.incoming.append(0)
         self._hosts.append(0)
@@ -91,6 +96,13 @@ class Network:
         self.move(peer, address)
         self.share(peer, *_each(profiles))
         return peer
+
+    def admit(self, member: Identity, inviter: int = 0) -> bytes:
+        """An admission by that peer's invite."""
+        by, inviters = self.nodes[inviter].identity, self._admissions[inviter]
+        secret = by.derive(b"ticket")
+        ticket = admission.issue(by, inviters, self.swarm, secret, 0, False)
+        return admission.redeem(inviters, ticket, secret, self.swarm, member.key)
 
     def share(self, peer: int, *profiles: Profile) -> None:
         """Replace all that a peer shares."""
@@ -105,25 +117,28 @@ class Network:
         """The same person comes back at a new address, with their key and ratings but no cache."""
         old = self.nodes[peer]
         self._listening.pop(old.reach.address, None)
-        self.nodes[peer] = self._blank(old.identity, buddy)
+        self.nodes[peer] = self._blank(peer, old.identity, buddy)
         self.nodes[peer].author.restore(list(old.author.entries.values()), old.author.lineage, [])
         self.move(peer)
         self.share(peer, *self._shared[peer].values())
 
-    def _blank(self, identity: Identity, buddy: int | None) -> Node:
-        rng, swarm, settings = Random(self.rng.getrandbits(64)), self.swarm, self.settings
+    def _blank(self, peer: int, identity: Identity, buddy: int | None) -> Node:
+        rng, settings = Random(self.rng.getrandbits(64)), self.settings
+        membership = Membership(self.swarm, self.swarm.first_key, self._admissions[peer])
         if self._vicinity:
-            node: Node = VicinityNode(identity, swarm, settings, rng, self._read, self._vicinity)
+            node: Node = VicinityNode(
+                identity, membership, settings, rng, self._read, self._vicinity
+            )
         else:
-            node = make_node(identity, swarm, settings, rng, self._read)
+            node = make_node(identity, membership, settings, rng, self._read)
         if self._table:
             node.scorer.similarity = self._table
         if buddy is not None:
             node.partners.befriend(self.nodes[buddy].invite_addresses())
         return node
 
-    def _record(self, head: bytes, body: bytes | None) -> Record:
-        record = Record(self.swarm.id, head, body)
+    def _record(self, head: bytes, body: bytes | None, admitted: bytes) -> Record:
+        record = Record(self.swarm, head, body, admitted)
         if (record.topic, body) in self._profiles:
             record.profile = self._profiles[record.topic, body]
         return record

@@ -20,7 +20,7 @@ from peer.gossip.swarmix import Swarmix
 from peer.gossip.wire import EVERYTHING, Message, Section, Want
 from peer.items.domains import FILMS
 from peer.members.identity import Identity
-from peer.members.swarm import Swarm
+from peer.members.membership import Membership
 from peer.profile import Stack
 
 VIEW = 20
@@ -41,13 +41,13 @@ class VicinityNode(Node):
     def __init__(
         self,
         identity: Identity,
-        swarm: Swarm,
+        membership: Membership,
         settings: Settings,
         rng: Random,
         read: Read,
         length: int,
     ) -> None:
-        super().__init__(identity, swarm, settings, rng, read)
+        super().__init__(identity, membership, settings, rng, read)
         self.length = length
         self.cyclon: dict[bytes, Entry] = {}
 

@@ -41,7 +41,7 @@ def protocol_options(
     """Each is None unless given, since its default depends on the protocol."""
     return together(
         option("--protocol", type=click.Choice(protocols), help="Which protocol to gossip by."),
-        option("--cache", type=int, metavar="N", help="Entries kept.  [default: 60; paper: 20]"),
+        option("--cache", type=int, metavar="N", help="Entries kept.  [default: 80; paper: 20]"),
         option("--neighbors", type=int, metavar="N", help="Entries that vote.  [default: 20]"),
         option(
             "--similarity",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.command()
 @dir_option
 @option("--name", metavar="NAME", help="What the other members see you as.")
+@option("--mailbox", metavar="FOLDER", help="Meet through a synced folder. `none` stops that.")
 @option("--listen", metavar="HOST:PORT", help="Where to take gossip.  [default: 127.0.0.1:7470]")
 @option("--api", metavar="HOST:PORT", help="Where to serve you.  [default: 127.0.0.1:7471]")
 @option("--advertise", metavar="ADDRESS", help="Where others reach you: HOST:PORT or https://HOST.")

@@ -44,19 +44,6 @@ def status(client: Client, as_json: bool) -> None:
 
 
 @click.command()
-@json_option
-@with_client
-def invite(client: Client, as_json: bool) -> None:
-    """Print the invite that a friend passes to `swarmix run --buddy`. Keep it secret."""
-    answer = client.get("/v1/invite")
-    if as_json:
-        return emit_json(answer)
-    if answer["warning"]:
-        say(answer["warning"], err=True)
-    return say(answer["invite"])
-
-
-@click.command()
 @click.argument("version", type=click.Choice(["swarm", "this"]))
 @json_option
 @with_client

@@ -11,6 +11,7 @@ from peer.gossip import wire
 from peer.gossip.gep3 import Gep3
 from peer.gossip.record import EDITION, Head, Read, Record, domain_of, sign
 from peer.members.identity import Identity, fingerprint
+from peer.members.swarm import Swarm
 
 HURRIED_COPIES = 4  # of an edition, that a peer pushes without waiting for its next cycle
 
@@ -26,7 +27,7 @@ class Edition:
         self.hashes = codec.decode(self.record.body or b"", list[bytes])
 
     @classmethod
-    def sign(cls, by: Identity, swarm: bytes, domain: str, version: int, content: bytes) -> Self:
+    def sign(cls, by: Identity, swarm: Swarm, domain: str, version: int, content: bytes) -> Self:
         pieces = split(content)
         body = codec.encode([fingerprint(piece) for piece in pieces])
         head = Head(by.key, EDITION + domain, version, 0, 0, fingerprint(body))
@@ -59,6 +60,14 @@ class AntiEntropy(Gep3[str, Edition]):
     def version(self, domain: str) -> int:
         return self.cache[domain].version if domain in self.cache else 0
 
+    def drop_unentitled(self) -> None:
+        """Stop passing on, or fetching, what a removed admin signed."""
+        for held in (self.cache, self.partial):
+            for domain in [
+                d for d, one in held.items() if not self._may_publish(one.record.author)
+            ]:
+                del held[domain]
+
     def holdings(self) -> list[wire.Holding]:
         holdings = {name: wire.Holding(name, held.version) for name, held in self.cache.items()}
         for name, coming in self.partial.items():
@@ -88,14 +97,16 @@ class AntiEntropy(Gep3[str, Edition]):
 
     def pull(self, piece: wire.Piece) -> Edition | None:
         """Take a piece, and return the edition that it completes."""
-        record = self._read(piece.edition.head, piece.edition.body)
+        record = self._read(piece.edition.head, piece.edition.body, b"")
         domain = domain_of(record.topic, EDITION)
         if domain is None or len({domain, *self.cache, *self.partial}) > self.size:
             return None
         edition = self.partial.get(domain)
         if edition is None or edition.record.head != record.head:
-            if not (self._may_publish(record.key) and record.genuine):
-                raise RefusedError("not-a-publisher")
+            if not record.is_signed:
+                raise RefusedError("forged")
+            if not self._may_publish(record.author):  # its sender may not have heard of a removal
+                return None
             if record.version <= max(self.version(domain), edition.version if edition else 0):
                 return None
             edition = Edition(record)

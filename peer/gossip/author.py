@@ -10,6 +10,7 @@ from peer.gossip import wire
 from peer.gossip.ages import DAY, Ages
 from peer.gossip.entry import Entry
 from peer.gossip.events import Event, Hasten, MustStore
+from peer.gossip.gate import Gate
 from peer.gossip.record import Head, Record, sign
 from peer.members.identity import Identity, fingerprint
 
@@ -40,14 +41,14 @@ class Lineage:
 
 
 class Author:
-    def __init__(self, identity: Identity, swarm: bytes, ages: Ages, events: list[Event]) -> None:
+    def __init__(self, identity: Identity, gate: Gate, ages: Ages, events: list[Event]) -> None:
         self.identity = identity
         self.entries: dict[str, Entry] = {}  # by topic
         self.lineage = Lineage()
         self.rivals: dict[str, Record] = {}  # by topic
         # Whether a partner has lately shown what it has of ours. Until then nothing goes unasked.
         self.checked = True
-        self._swarm = swarm
+        self._gate = gate
         self._ages = ages
         self._events = events
         self._run = 0
@@ -95,12 +96,14 @@ class Author:
         held, lineage = self.entries.get(topic), self.lineage
         version = max(int(self._ages.now * 1000), lineage.newest + 1)
         self._run = self._run or version
-        same = held if held and held.record.body == body and not anew else None
+        admission = self._gate.admission
+        unchanged = held and (held.record.body, held.record.admission) == (body, admission)
+        same = held if unchanged and not anew else None
         edited = same.record.edited if same else version
         head = Head(self.identity.key, topic, version, version - edited, version - self._run, b"")
         if body is not None:
             head.body_hash, head.address, head.name = fingerprint(body), self._address, self._name
-        record = sign(self.identity, self._swarm, head, body)
+        record = sign(self.identity, self._gate.swarm, head, body, admission)
         if same:
             record.profile = same.record.profile
         else:

@@ -9,6 +9,7 @@ from peer.gossip import delta, wire
 from peer.gossip.address import LOCAL
 from peer.gossip.ages import Ages
 from peer.gossip.entry import Entry
+from peer.gossip.gate import Gate
 from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.swarmix import Swarmix
 from peer.items import domains
@@ -29,12 +30,15 @@ class News(NamedTuple):
 
 
 class Caches:
-    def __init__(self, make: Callable[[], Swarmix], read: Read, ages: Ages, relays: bool) -> None:
+    def __init__(
+        self, make: Callable[[], Swarmix], read: Read, ages: Ages, gate: Gate, relays: bool
+    ) -> None:
         """Without `relays`, a route holds only the author's host."""
         self.by_topic: dict[str, Swarmix] = {}
         self._make = make
         self._read = read
         self._ages = ages
+        self._gate = gate
         self._relays = relays
 
     def __iter__(self) -> Iterator[Swarmix]:
@@ -94,6 +98,7 @@ class Caches:
             checks -= len(news)
             if not all(entry.record.genuine for entry in news):
                 raise RefusedError("forged")
+            news = [entry for entry in news if self._gate.admits(entry.record.chain)]
             found.append(News(section.topic, cache, news, loads, own.record if own else None))
         return found
 
@@ -106,7 +111,7 @@ class Caches:
         """Each author's newest version among the parcels, unchecked, and each author's load."""
         newest: dict[bytes, tuple[Record, wire.Parcel]] = {}
         for parcel in section.parcels:
-            record = self._read(parcel.head, parcel.body)
+            record = self._read(parcel.head, parcel.body, parcel.admission)
             if record.topic != section.topic:
                 raise RefusedError("malformed")
             if record.author not in newest or record.version > newest[record.author][0].version:
@@ -126,11 +131,12 @@ class Caches:
         if held is None or held.record.body is None or bare.version <= held.record.version:
             return bare
         if held.record.body_hash == bare.body_hash:
-            record = self._read(bare.head, held.record.body)
+            record = self._read(bare.head, held.record.body, held.record.admission)
             record.profile = held.record.profile
             return record
-        if parcel.delta and parcel.delta.base == held.record.edited and bare.genuine:
-            return self._read(bare.head, delta.apply(parcel.delta, held.record.body))
+        if parcel.delta and parcel.delta.base == held.record.edited and bare.is_signed:
+            body = delta.apply(parcel.delta, held.record.body)
+            return self._read(bare.head, body, held.record.admission)
         return bare
 
     def admit(self, found: list[News], sender: bytes, host: int) -> None:
@@ -140,11 +146,24 @@ class Caches:
                 self.by_topic[topic] = cache
             cache.admit(entries, sender)
             cache.meet(sender, self.route((), host))
-            heard.update([entry.record.author for entry in entries])
+            for entry in entries:
+                heard.add(entry.record.author)
+                self._gate.hear_of(entry.record.chain, min(entry.born, self._ages.now))
         for cache in self:  # whoever speaks this version has said anew all that they share
             held = filter(None, map(cache.cache.get, heard))
             if former := [entry.record.author for entry in held if entry.record.former]:
                 cache.forget(former)
+
+    def expel(self) -> None:
+        """Forget whoever the decrees now shut out."""
+        gate = self._gate
+        chains = {e.record.author: e.record.chain for cache in self for e in cache.everything()}
+        late = [author for author, chain in chains.items() if gate.came_too_late(chain)]
+        banned = [author for author, chain in chains.items() if chain and not gate.admits(chain)]
+        for author in (*late, *banned):
+            gate.roster.times.pop(author, None)
+        for cache in self:
+            cache.forget([*late, *banned])
 
     def sweep(self, keep: Iterable[str]) -> list[Entry]:
         """Expire entries and return them. Empty caches go, but for the topics in `keep`."""

@@ -23,7 +23,7 @@ _GOLDEN = 0x9E3779B97F4A7C15
 
 class Difference(NamedTuple):
     lacking: NDArray[np.bool_]  # for each cached entry: the partner has no version of it
-    differing: list[Entry]  # the partner has another version, older or newer
+    differing: list[tuple[Entry, int]]  # with the tag of the partner's version, older or newer
 
 
 class Index:
@@ -50,7 +50,7 @@ class Index:
 
     def _tags(self, salt: int) -> NDArray[np.uint32]:
         if salt != self._salt:
-            multiplier = np.uint64((2 * salt + 1) * _GOLDEN % 2**64)
+            multiplier = np.uint64(_multiplier(salt))
             tags = (self._words * multiplier >> _DROPPED_BITS).dot(_PLACES)
             self._salted, self._salt = np.asarray(tags, "<u4"), salt
         return self._salted
@@ -72,4 +72,15 @@ class Index:
         differences = nearest ^ mine
         lacking = differences >= _VERSIONS
         differing = ((differences > 0) ^ lacking).nonzero()[0].tolist()
-        return Difference(lacking[: len(self.cached)], [self._entries[at] for at in differing])
+        versions = [(self._entries[at], int(nearest[at])) for at in differing]
+        return Difference(lacking[: len(self.cached)], versions)
+
+
+def is_version(tag: int, word: bytes, salt: int) -> bool:
+    """Whether a tag fits the version whose head begins with this word."""
+    salted = int.from_bytes(word, "little") * _multiplier(salt) % 2**64
+    return salted >> int(_DROPPED_BITS[1]) == tag % _VERSIONS
+
+
+def _multiplier(salt: int) -> int:
+    return (2 * salt + 1) * _GOLDEN % 2**64

@@ -22,6 +22,7 @@ class Entry:
     replaced: bool = False  # it took the place of another body, which others may still hold
     met: bool = False  # its author has been our partner
     bases: delta.Bases = field(default_factory=dict)
+    earlier: tuple[tuple[bytes, wire.Notice], ...] = ()  # the last versions, each with its word
 
     @property
     def similarity(self) -> float:
@@ -50,6 +51,8 @@ class Entry:
     def bases_of(self, newer: Record) -> delta.Bases:
         """The bases for a version that replaces this one."""
         old = self.record
+        if old.admitted != newer.admitted:
+            return {}
         if old.body_hash == newer.body_hash:
             return self.bases
         if old.body is None or newer.body is None or old.former:
@@ -65,4 +68,6 @@ class Entry:
                 parcel.body = None
             elif stretches := self.bases.get(theirs.edited):
                 parcel.body, parcel.delta = None, delta.make(record.body, theirs.edited, stretches)
+        if parcel.body is record.body:
+            parcel.admission = record.admission
         return parcel

@@ -27,6 +27,11 @@ class EditionArrived:
 
 
 @dataclass(frozen=True, slots=True)
+class Decreed:
+    """The admins, the removals or the revocations have changed."""
+
+
+@dataclass(frozen=True, slots=True)
 class Confirmed:
     """This member has stored the owner's withdrawals."""
 
@@ -40,4 +45,4 @@ class SimilarityFailed:
     message: str
 
 
-Event = Changed | MustStore | Hasten | EditionArrived | Confirmed | SimilarityFailed
+Event = Changed | MustStore | Hasten | EditionArrived | Decreed | Confirmed | SimilarityFailed

@@ -13,7 +13,7 @@ from random import Random
 
 from peer import limits
 from peer.errors import InputError, RefusedError
-from peer.gossip import events, offer, wire
+from peer.gossip import events, hearsay, offer, wire
 from peer.gossip.address import is_local
 from peer.gossip.ages import Ages
 from peer.gossip.anti_entropy import AntiEntropy
@@ -22,16 +22,18 @@ from peer.gossip.caches import Caches
 from peer.gossip.dialogue import Dialogue
 from peer.gossip.entry import Entry
 from peer.gossip.exchange import Exchange, State
+from peer.gossip.gate import Gate
 from peer.gossip.newscast import Newscast
 from peer.gossip.partners import SETTLING, Partner, Partners
 from peer.gossip.reach import Reach
 from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import Swarmix
-from peer.gossip.utility import Scorer
+from peer.gossip.utility import Circle, Scorer
 from peer.items.domains import FILMS
+from peer.members.decrees import Ruling
 from peer.members.identity import Identity, fingerprint
-from peer.members.swarm import Swarm
+from peer.members.membership import Membership
 from peer.profile import EMPTY, Profile
 from peer.recommend.similarity import resolve
 
@@ -51,24 +53,26 @@ class Node:
     def __init__(
         self,
         identity: Identity,
-        swarm: Swarm,
+        membership: Membership,
         settings: Settings,
         rng: Random,
         read: Read | None = None,
     ) -> None:
         """`read` lets a simulator's nodes share their records."""
         self.identity = identity
-        self.swarm = swarm
+        self.swarm = membership.swarm
         self.settings = settings
-        self.read = read = read or partial(Record, swarm.id)
+        self.read = read = read or partial(Record, self.swarm)
         self._events: list[events.Event] = []
         self.ages = ages = Ages()
         self.scorer = Scorer(resolve(settings.similarity), self._events)
-        self.author = Author(identity, swarm.id, ages, self._events)
-        make = partial(self.swarmix_type, settings, self.scorer, ages, self._events)
-        self.caches = Caches(make, read, ages, not self.swaps_caches)
+        self.gate = gate = Gate(identity, membership, read, ages, self._events)
+        self.circle = Circle(gate.chain)
+        self.author = Author(identity, gate, ages, self._events)
+        make = partial(self.swarmix_type, settings, self.scorer, ages, self.circle, self._events)
+        self.caches = Caches(make, read, ages, gate, not self.swaps_caches)
         self.newscast = Newscast(rng)
-        self.anti_entropy = AntiEntropy(self.may_publish, read)
+        self.anti_entropy = AntiEntropy(gate.is_admin, read)
         self.partners = self.partners_type(self.caches, self.newscast, rng)
         self.reach = Reach()
         self.dialogue = self.dialogue_type(
@@ -89,8 +93,9 @@ class Node:
         self._events.clear()
         return taken
 
-    def may_publish(self, key: bytes) -> bool:
-        return key == self.swarm.founder
+    @property
+    def is_admin(self) -> bool:
+        return self.gate.is_admin(self.identity.id)
 
     @property
     def domains(self) -> list[str]:
@@ -124,6 +129,17 @@ class Node:
         self._read_clock(now)
         if leaving and self.author.say(CARD, None):
             self._hasten()
+
+    def pin(self, members: frozenset[bytes]) -> None:
+        """These keep their slots, however unlike the owner they are."""
+        self.circle.pinned = members
+        for cache in self.caches:
+            cache.absorb(())
+
+    def decree(self, ruling: Ruling, now: float) -> None:
+        self._read_clock(now)
+        self.gate.decree(ruling)
+        self._enforce()
 
     def move(self, address: str) -> None:
         self.reach.move(address)
@@ -181,6 +197,8 @@ class Node:
 
     def start(self, now: float) -> list[Exchange]:
         """Begin a cycle: one exchange, and one for each other domain with a stranger to meet."""
+        if self.gate.verdict:
+            return []
         self.tick(now)
         self.partners.cycle += 1
         self._load *= 0.9
@@ -212,6 +230,9 @@ class Node:
                 self.dialogue.introduce(section)
         request = self._message(expected, State.OPENING, salt, sections, self.swaps_caches)
         request.broad = not narrow and self.caches.has_room
+        if self.hurry and self.partners.cycle > HURRIED_EXCHANGES:  # an edit should travel light
+            return request
+        request.heard = self._heard()
         # Contacts swapped with the like-minded would leave no link between tastes.
         if partner.entry is None or self.newscast.thin:
             request.contacts = self.contacts()
@@ -228,7 +249,7 @@ class Node:
             return
         self.tick(now)
         swaps, fetched = self.dialogue.swaps(answer), self.anti_entropy.holdings()
-        self._pull(answer, member, host)
+        self._pull(answer, member, host, now)
         if exchange.state is State.OPENING:
             self.reach.answered()
             self.partners.succeeded(partner, member)
@@ -241,11 +262,12 @@ class Node:
         request = None
         if exchange.may_continue:
             sections, _ = self.dialogue.respond(answer, member, swaps, answering=False)
-            if sections or fetching or piece:
+            decrees = self._decrees_for(answer)
+            if sections or fetching or piece or decrees:
                 request = self._message(
                     member, exchange.state + 1, answer.salt, sections, bool(swaps)
                 )
-                request.piece = piece
+                request.piece, request.decrees = piece, decrees
         exchange.advance(request)
 
     def fail(self, exchange: Exchange) -> None:
@@ -265,7 +287,7 @@ class Node:
         if request.survey:
             surveyed = [wire.Section(topic, parcels=parcels) for topic, parcels in swaps.items()]
             return self._message(member, request.step, request.salt, surveyed, True)
-        self._pull(request, member, host)
+        self._pull(request, member, host, now)
         if request.step == State.OPENING:
             self._load += 1
             self.reach.called(host)
@@ -274,6 +296,9 @@ class Node:
         sections, busy = self.dialogue.respond(request, member, swaps, answering=True)
         answer = self._message(member, request.step, request.salt, sections, bool(swaps))
         answer.busy, answer.piece = busy or (), self.anti_entropy.push(request.holdings)
+        answer.decrees = self._decrees_for(request)
+        if request.step == State.OPENING:
+            answer.heard = self._heard()
         if request.contacts:
             # Not our own address: a peer that is dialled much would then be dialled even more.
             answer.contacts = self.newscast.push("", self.ages)
@@ -281,17 +306,44 @@ class Node:
 
     # Both sides
 
-    def _pull(self, message: wire.Message, member: bytes, host: int) -> None:
+    def knocked(self, knock: wire.Knock, now: float) -> wire.Knock:
+        """Take a knock, or the answer to one, and give the reply."""
+        self._read_clock(now)
+        before = self.gate.digest
+        self.gate.hear(knock)
+        if self.gate.digest != before:
+            self._enforce()
+        return self.gate.reply(knock)
+
+    def _enforce(self) -> None:
+        self.caches.expel()
+        self.anti_entropy.drop_unentitled()
+        self._hasten()
+
+    def collect(self, message: wire.Message, host: int, written: float, now: float) -> None:
+        """Take a message that was left for us, rather than sent."""
+        self.tick(now)
+        self._pull(message, fingerprint(message.sender), host, min(written, now))
+
+    def _pull(self, message: wire.Message, member: bytes, host: int, sent: float) -> None:
         """Take what the message brings: all of it or, if it is refused, none."""
         author, found = self.author, self.caches.check(message, member, host, self.identity.id)
         own = [news.own for news in found if news.own and news.own.whole]
         strange = [record for record in own if author.doubts(record.topic, record.notice)]
         if not all(record.genuine for record in strange):
             raise RefusedError("forged")
+        decrees, before = self.gate.check(message.decrees), self.gate.digest
         if message.piece and (edition := self.anti_entropy.pull(message.piece)):
             self._events.append(events.EditionArrived(edition.domain))
 
         self.caches.admit(found, member, host)
+        if member in self.gate.roster:
+            self.gate.roster.hear(member, self.ages.now, sent)
+        hearsay.believe(message.heard, self.gate.roster, sent, self.ages.now)
+        if decrees:
+            self.gate.enact(decrees)
+            if self.gate.digest != before:
+                self._enforce()
         for record in strange:
             author.confront(record)
         self.partners.meet(member, message.load)
@@ -303,11 +355,23 @@ class Node:
             self._events.append(events.Confirmed(member))
         if message.to and not self.dialogue.doubted(message):
             author.checked = True
+        if member == self.identity.id:  # our own letter
+            return
+        self.gate.turned_away = False
         if not self.has_met:
             self.has_met = True
             self._events.append(events.MustStore())
         self._last_heard = self.ages.now
         self._sweep()  # only now that we are not cut off: until then, old votes beat none
+
+    def _decrees_for(self, message: wire.Message) -> Sequence[wire.Parcel]:
+        return self.gate.parcels() if message.decreed != self.gate.digest else ()
+
+    def _heard(self) -> Sequence[wire.Heard]:
+        """In a large swarm this would only add bytes: nobody there lists everyone."""
+        if self.swaps_caches or any(cache.bars for cache in self.caches):
+            return ()
+        return hearsay.tell(self.gate.roster, self.ages.now, self._rng)
 
     def _message(
         self, to: bytes | None, step: int, salt: int, sections: list[wire.Section], swap: bool
@@ -316,6 +380,7 @@ class Node:
         load = min(round(self._load), 127)
         addressee = (to or b"")[: wire.TINY_ID]
         message = wire.Message(self.identity.key, addressee, int(step), salt, load, sections)
+        message.decreed = self.gate.digest
         if self.swarm.founder:
             message.holdings = self.anti_entropy.holdings()
         return message

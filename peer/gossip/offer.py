@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peer import limits
-from peer.gossip import wire
+from peer.gossip import delta, wire
 from peer.gossip.ages import Ages
-from peer.gossip.digest import Index
+from peer.gossip.digest import Index, is_version
 from peer.gossip.entry import Entry
 from peer.gossip.swarmix import Swarmix
 from peer.profile import EMPTY, Profile
@@ -63,13 +63,14 @@ class Offers:
         index = cache.index
         lacking, differing = index.compare(want.digest, salt)
         noticed = {notice.author for notice in theirs.notices}
-        for entry in differing:
+        for entry, tag in differing:
             # A digest does not say who has the newer version. A notice settles that, and keeps a
             # body that may have been retracted off the wire.
             if entry.record.author[: wire.SHORT_ID] in noticed:
                 continue
             if not entry.record.withdrawn:
                 offer.notices.append(entry.record.notice)
+                offer.parcels += self._foreseen(entry, tag, salt)
             elif entry.may_spread(self._ages.now):
                 offer.parcels.append(self._parcel(entry))
         offer.parcels += map(self._parcel, cache.rumors(RUMORS_SENT))
@@ -82,6 +83,14 @@ class Offers:
             chosen = self._best(cache, profile, want, lacking, batch * max(1, cache.size // 60))
             offer.parcels += map(self._parcel, chosen)
         return offer
+
+    def _foreseen(self, entry: Entry, tag: int, salt: int) -> list[wire.Parcel]:
+        """If the tag looks like a version that we had, a small update saves a round trip."""
+        for word, notice in reversed(entry.earlier):
+            if is_version(tag, word, salt) and entry.may_spread(self._ages.now):
+                parcel = self._parcel(entry, notice)
+                return [parcel] if len(parcel.body or b"") <= delta.SMALL else []
+        return []
 
     def _reconcile(self, cache: Swarmix, notices: Sequence[wire.Notice], offer: Offer) -> None:
         """Send what is newer here, and ask for what is newer there."""

@@ -12,13 +12,12 @@ from peer.gossip.record import Read
 from peer.gossip.settings import Settings
 from peer.gossip.swarmix import Swarmix
 from peer.members.identity import Identity
-from peer.members.swarm import Swarm
+from peer.members.membership import Membership
 
 
 class PaperSwarmix(Swarmix):
-    @property
-    def quota(self) -> int:
-        return self.size
+    def _within_quota(self, ranked: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+        return ranked, []
 
     def supersedes(self, new: Entry, old: Entry) -> bool:
         """The more similar version stays. The paper has no withdrawals, but owners do."""
@@ -80,7 +79,11 @@ class PaperNode(Node):
 
 
 def make_node(
-    identity: Identity, swarm: Swarm, settings: Settings, rng: Random, read: Read | None = None
+    identity: Identity,
+    membership: Membership,
+    settings: Settings,
+    rng: Random,
+    read: Read | None = None,
 ) -> Node:
     kind = PaperNode if settings.protocol == "paper" else Node
-    return kind(identity, swarm, settings, rng, read)
+    return kind(identity, membership, settings, rng, read)

@@ -12,7 +12,7 @@ from peer.gossip.entry import Entry
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
 
-EXPLORE = 0.15  # the share of cycles spent on a random contact
+EXPLORE = 0.1  # the share of cycles spent on a random contact
 SETTLING = 20  # cycles at the start, in which similar strangers teach more than contacts do
 LATELY = 15  # cycles
 FAIR_LOAD = 15  # incoming exchanges per ten cycles, above which a peer is often skipped

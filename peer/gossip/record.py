@@ -11,12 +11,15 @@ from peer.errors import InputError, RefusedError
 from peer.gossip import wire
 from peer.gossip.address import may_dial
 from peer.items import domains
+from peer.members.admission import Chain, chain_of
 from peer.members.identity import SIGNATURE_BYTES, Identity, fingerprint, is_signed
+from peer.members.swarm import Swarm
 from peer.profile import EMPTY, Profile
 
 CARD = "card"  # says only that its author is there, which lists a member who shares nothing
 PROFILE = "profile/"  # these two are followed by a domain
 EDITION = "edition/"
+DECREE = "decree"
 
 _PURPOSE = b"swarmix record"
 _UNSIGNED = bytes(SIGNATURE_BYTES)
@@ -33,12 +36,15 @@ class Head(codec.Shape):
     body_hash: Annotated[bytes, Meta(max_length=16)]  # empty in a withdrawal
     address: wire.AddressText = ""  # empty if the author cannot be dialled
     name: Annotated[str, Meta(max_length=limits.MAX_NAME_LENGTH)] = ""
+    admitted: Annotated[bytes, Meta(max_length=16)] = b""  # the hash of the author's admission
 
 
 class Record:
     """Immutable. A profile's record is the paper's item: (id, profile, timestamp, address)."""
 
-    def __init__(self, swarm: bytes, head: bytes, body: bytes | None) -> None:
+    def __init__(
+        self, swarm: Swarm, head: bytes, body: bytes | None, admission: bytes = b""
+    ) -> None:
         fields = codec.decode(head[SIGNATURE_BYTES:], Head)
         if body is not None and fingerprint(body) != fields.body_hash:
             raise RefusedError("forged")
@@ -55,7 +61,10 @@ class Record:
         self.address = fields.address
         self.name = fields.name
         self.withdrawn = not fields.body_hash
-        self.whole = self.withdrawn or body is not None
+        self.admission = admission
+        self.admitted = fields.admitted
+        has_admission = hash_of(admission) == fields.admitted
+        self.whole = has_admission and (self.withdrawn or body is not None)
         # Kept from storage format 1: it is good to recommend from, but nobody else would take it.
         self.former = head.startswith(_UNSIGNED)
         self.words = self.author[:8] + head[:8]  # what a digest tells apart
@@ -68,8 +77,17 @@ class Record:
         return Profile.decode(self.body, domain)
 
     @cached_property
+    def is_signed(self) -> bool:
+        return is_signed(self.head, _PURPOSE + self.swarm.id, self.key)
+
+    @cached_property
+    def chain(self) -> Chain:
+        """Who invited whom, down to the author. Empty if the admission does not prove it."""
+        return chain_of(self.key, self.admission, self.swarm) or ()
+
+    @property
     def genuine(self) -> bool:
-        return is_signed(self.head, _PURPOSE + self.swarm, self.key)
+        return self.is_signed and bool(self.chain)
 
     @cached_property
     def dialable_from(self) -> tuple[bool, bool]:
@@ -83,12 +101,19 @@ class Record:
         return wire.Notice(author, version, version - self.edited, version - self.run)
 
 
-Read = Callable[[bytes, bytes | None], Record]  # from a head and a body
+Read = Callable[[bytes, bytes | None, bytes], Record]  # from a head, a body and an admission
 
 
-def sign(author: Identity, swarm: bytes, head: Head, body: bytes | None) -> Record:
+def sign(
+    author: Identity, swarm: Swarm, head: Head, body: bytes | None, admission: bytes = b""
+) -> Record:
     """The signature names the swarm, so that a record is worth nothing in another."""
-    return Record(swarm, author.sign(_PURPOSE + swarm, codec.encode(head)), body)
+    head.admitted = hash_of(admission)
+    return Record(swarm, author.sign(_PURPOSE + swarm.id, codec.encode(head)), body, admission)
+
+
+def hash_of(admission: bytes) -> bytes:
+    return fingerprint(admission) if admission else b""
 
 
 def former_head(head: Head) -> bytes:

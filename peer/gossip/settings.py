@@ -13,7 +13,7 @@ Protocol = Literal["default", "paper"]
 @dataclass(frozen=True)
 class Settings:
     protocol: Protocol = "default"
-    cache: int = 60  # more finds neighbours sooner and feeds ridge; each costs 4 bytes a message
+    cache: int = 80  # more finds neighbours sooner, and costs 3 bytes each in a message
     neighbors: int = 20  # how many vote: more is steadier, and closer to a popularity list
     similarity: str = "cosine"
 

@@ -21,6 +21,7 @@ from peer.gossip.entry import Entry
 from peer.gossip.events import Changed, Event, MustStore
 from peer.gossip.gep3 import Gep3
 from peer.gossip.settings import Settings
+from peer.members import trust
 from peer.profile import EMPTY, Profile, Stack
 from peer.recommend.timeliness import reference_day
 
@@ -30,11 +31,17 @@ MAX_GUESTS = 256
 MAX_GUEST_BYTES = 16 * limits.MIB
 RUMOR_TELLINGS = 5
 MAX_RUMORS = 16
+EARLIER = 4  # versions of an entry that a digest is searched for
 
 
 class Swarmix(Gep3[bytes, Entry]):
     def __init__(
-        self, settings: Settings, scorer: utility.Scorer, ages: Ages, events: list[Event]
+        self,
+        settings: Settings,
+        scorer: utility.Scorer,
+        ages: Ages,
+        circle: utility.Circle,
+        events: list[Event],
     ) -> None:
         super().__init__(settings.cache, attrgetter("record.author"), attrgetter("similarity"))
         self.scorer = scorer
@@ -47,15 +54,11 @@ class Swarmix(Gep3[bytes, Entry]):
         self.revision = 0  # rises whenever the cache or `retired` changes
         self._settings = settings
         self._ages = ages
+        self._circle = circle
         self._events = events
         self._rumors: dict[bytes, int] = {}  # fresh withdrawals, and how often still to tell them
         self._evicted: dict[bytes, int] = {}  # the versions of the last entries to lose a slot
         self._index: Index | None = None
-
-    @property
-    def quota(self) -> int:
-        """How many entries may have come from, or through, one host."""
-        return max(3, self._settings.neighbors // 4)
 
     @property
     def index(self) -> Index:
@@ -81,6 +84,10 @@ class Swarmix(Gep3[bytes, Entry]):
     def known(self, author: bytes) -> Entry | None:
         return self.cache.get(author) or self.retired.get(author) or self.guests.get(author)
 
+    def everything(self) -> list[Entry]:
+        places = self.cache, self.retired, self.guests, self.dormant
+        return [entry for place in places for entry in place.values()]
+
     def by_short_id(self) -> dict[bytes, Entry]:
         known = chain(self.guests.items(), self.retired.items(), self.cache.items())
         return {author[: wire.SHORT_ID]: entry for author, entry in known}
@@ -97,13 +104,24 @@ class Swarmix(Gep3[bytes, Entry]):
 
     def select(self, merged: dict[bytes, Entry]) -> dict[bytes, Entry]:
         live = [entry for entry in merged.values() if not entry.record.withdrawn]
-        within, beyond = utility.within_quota(self.rank(live), self.quota)
-        chosen, self.bars = utility.select(within, self.size, self._settings.neighbors)
+        ranked, circle = self.rank(live), self._circle
+        pinned = [e for e in ranked if e.record.author in circle.pinned][: self.size // 2]
+        others = [entry for entry in ranked if entry not in pinned] if pinned else ranked
+        within, beyond = self._within_quota(others)
+        room = self.size - len(pinned)
+        chosen, self.bars = utility.select(within, room, min(room, self._settings.neighbors))
+        chosen += pinned
         spare = beyond[: self.size - len(chosen)]
         for entries, over_quota in ((chosen, False), (spare, True)):
             for entry in entries:
                 entry.over_quota = over_quota
         return {entry.record.author: entry for entry in chosen + spare}
+
+    def _within_quota(self, ranked: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+        """No host has more than a quarter of the voters, and no branch more than 2 slots in 3."""
+        within, beyond = utility.within_quota(ranked, max(3, self._settings.neighbors // 4))
+        within, crowding = self._circle.within_quota(within, max(trust.FEW, 2 * self.size // 3))
+        return within, crowding + beyond
 
     def adapt(self, merged: dict[bytes, Entry], selected: dict[bytes, Entry]) -> None:
         super().adapt(merged, selected)
@@ -169,6 +187,8 @@ class Swarmix(Gep3[bytes, Entry]):
             entry.route, entry.met = route, True
 
     def _beats(self, entry: Entry) -> bool:
+        if entry.record.author in self._circle.pinned:
+            return True
         return not self.bars or any(map(float.__gt__, entry.scores, self.bars))
 
     def _competes(self, entry: Entry) -> bool:
@@ -183,6 +203,7 @@ class Swarmix(Gep3[bytes, Entry]):
         self._rumors.pop(author, None)
         if old:
             entry.bases, entry.met = old.bases_of(record), old.met
+            entry.earlier = (*old.earlier[1 - EARLIER :], (old.record.head[:8], old.record.notice))
             # Otherwise whoever brings an update could push a neighbour out, by age or by route.
             entry.born = max(entry.born, old.born)
             entry.route = entry.route if old.record.withdrawn else old.route

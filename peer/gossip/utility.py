@@ -4,7 +4,9 @@ Similarity finds the voters. A peer whose ratings have an order also wants timel
 are active and like it of late. The two rankings share one cache.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from peer.errors import InputError
 from peer.gossip.address import LOCAL
 from peer.gossip.entry import Entry
 from peer.gossip.events import Event, SimilarityFailed
+from peer.members.admission import Chain
+from peer.members.trust import way_down
 from peer.profile import Floats, Profile, Stack
 from peer.recommend.similarity import Similarity
 from peer.recommend.timeliness import timeliness
@@ -45,6 +49,30 @@ class Scorer:
 class Selection(NamedTuple):
     entries: list[Entry]  # the voters first
     bars: tuple[float, ...]  # an entry that beats one of them gets in; none while any would
+
+
+@dataclass
+class Circle:
+    """The owner's place among the invitations, and the members that they trust above the usual."""
+
+    chain: Chain
+    pinned: frozenset[bytes] = frozenset()
+
+    def within_quota(self, ranked: list[Entry], quota: int) -> tuple[list[Entry], list[Entry]]:
+        """The entries within their branch's share, and the others. A lone branch has no limit."""
+        if len(ranked) <= quota:
+            return ranked, []
+        inviters = {step.member for step in self.chain}
+        # Whom our own inviters invited heads a branch of their own, as nearly all do in a star.
+        far = [e for e in ranked if len(c := e.record.chain) > 1 and c[-2].member not in inviters]
+        if len(far) < quota:
+            return ranked, []
+        heads = [way_down(self.chain, entry.record.chain)[0] for entry in ranked]
+        [(largest, size)] = Counter(heads).most_common(1)
+        if size == len(ranked):
+            return ranked, []
+        beyond = [e for e, head in zip(ranked, heads, strict=True) if head == largest][quota:]
+        return [entry for entry in ranked if entry not in beyond], beyond
 
 
 def within_quota(ranked: Sequence[Entry], quota: int) -> tuple[list[Entry], list[Entry]]:

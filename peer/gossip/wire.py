@@ -8,6 +8,7 @@ from msgspec import Meta
 from peer import limits
 from peer.codec import Count, Key, Shape, Stamp
 from peer.items.domains import Domain
+from peer.members import admission
 
 VERSION = 2
 SHORT_ID = 8  # bytes of an id that name an author in a notice
@@ -20,12 +21,14 @@ MAX_CONTACTS = 20
 MAX_ROUTE = 8
 MAX_HEARSAY = 16
 MAX_PARTS = 1024
+MAX_DECREES = 2048
 
 Load = Annotated[int, Meta(ge=0, le=127)]
 AddressText = Annotated[str, Meta(max_length=260, pattern=r"^[\w.:/~\[\]-]*\Z")]
 Topic = Annotated[str, Meta(max_length=64)]
 Body = Annotated[bytes, Meta(max_length=limits.MAX_PROFILE_BYTES)]
 Bar = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Admission = Annotated[bytes, Meta(max_length=admission.MAX_BYTES)]
 TinyId = Annotated[bytes, Meta(max_length=TINY_ID)]
 
 
@@ -46,6 +49,10 @@ class Parcel(Shape):
     route: Annotated[tuple[Count, ...], Meta(max_length=MAX_ROUTE)] = ()
     load: Load = 0
     delta: Delta | None = None
+    admission: Admission = b""  # the author's. It goes with a whole body, and with a withdrawal
+
+
+Decrees = Annotated[Sequence[Parcel], Meta(max_length=MAX_DECREES)]
 
 
 class Notice(Shape):
@@ -100,6 +107,13 @@ class Busy(Shape):
     load: Load
 
 
+class Heard(Shape):
+    """How long ago a member was last known to be running."""
+
+    member: TinyId
+    age: Count
+
+
 class Holding(Shape):
     """The edition that the sender has whole, and how far it is with a newer one."""
 
@@ -129,3 +143,17 @@ class Message(Shape):
     piece: Piece | None = None
     unsaved: bool = False  # the sender could not store what it heard, so it confirms nothing
     survey: bool = False  # the sender is a program that only reads, and not a peer
+    heard: Annotated[Sequence[Heard], Meta(max_length=MAX_HEARSAY)] = ()
+    decreed: Annotated[bytes, Meta(max_length=4)] = b""  # a digest of the sender's decrees
+    decrees: Decrees = ()  # all of them, if the receiver's digest differed
+    written: Count = 0  # in a letter: when, in Unix seconds
+
+
+class Knock(Shape):
+    """What peers say to each other when they do not have the same gossip key."""
+
+    sender: Key
+    admission: Admission
+    to: Annotated[bytes, Meta(max_length=SHORT_ID)] = b""  # in a reply. With no box, it refuses
+    box: Body = b""  # the gossip key and the decrees, sealed to the receiver
+    verdict: Decrees = ()  # what shuts the receiver out

@@ -6,12 +6,14 @@ import re
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from peer import codec
 from peer.errors import InputError, RefusedError
 from peer.gossip.wire import VERSION, AddressText
+from peer.members import admission
 from peer.members.identity import fingerprint
-from peer.members.swarm import Swarm
+from peer.members.swarm import GossipKey, Swarm, WayIn
 
 SCHEME = "swarmix://"
 _CHECK_BYTES = 3
@@ -20,18 +22,39 @@ _Addresses = Annotated[list[AddressText], Meta(max_length=8)]
 _Founder = Annotated[bytes, Meta(max_length=32)]
 
 
+class Pass(codec.Shape):
+    """What makes an admission."""
+
+    inviters: Annotated[bytes, Meta(max_length=admission.MAX_BYTES)]  # the inviter's own admission
+    ticket: admission.Ticket
+    secret: codec.Key  # the ticket's
+
+
 class _Encoded(codec.Shape):
     addresses: _Addresses
-    key: codec.Key
+    swarm: codec.Key
     founder: _Founder
+    entry: WayIn
+    key: tuple[codec.Key, Annotated[bytes, Meta(max_length=16)]] | None
+    pass_: Pass | None
 
 
 class Invite(NamedTuple):
     swarm: Swarm
     addresses: list[str]
+    key: GossipKey | None = None  # without it, the newcomer has to knock
+    pass_: Pass | None = None
+
+    def admission_of(self, member: bytes) -> bytes:
+        if self.pass_ is None:
+            return b""
+        inviters, ticket, secret = astuple(self.pass_)
+        return admission.redeem(inviters, ticket, secret, self.swarm, member)
 
     def encode(self) -> str:
-        body = codec.encode(_Encoded(self.addresses, self.swarm.key, self.swarm.founder))
+        swarm, key = self.swarm, (self.key.secret, self.key.bans) if self.key else None
+        fields = _Encoded(self.addresses, swarm.key, swarm.founder, swarm.entry, key, self.pass_)
+        body = codec.encode(fields)
         text = base64.urlsafe_b64encode(body + fingerprint(body)[:_CHECK_BYTES]).decode()
         return f"{SCHEME}{VERSION}/{text.rstrip('=')}"
 
@@ -62,9 +85,11 @@ class Invite(NamedTuple):
 
 def _of_version_1(body: bytes) -> Invite:
     addresses, key, _, founder = codec.decode(body, tuple[_Addresses, codec.Key, int, _Founder])
-    return Invite(Swarm.upgraded(key, founder), addresses)
+    swarm = Swarm.upgraded(key, founder)
+    return Invite(swarm, addresses, swarm.first_key)
 
 
 def _of_version_2(body: bytes) -> Invite:
     fields = codec.decode(body, _Encoded)
-    return Invite(Swarm(fields.key, fields.founder), fields.addresses)
+    swarm, key = Swarm(fields.swarm, fields.founder, fields.entry), fields.key
+    return Invite(swarm, fields.addresses, GossipKey(*key) if key else None, fields.pass_)

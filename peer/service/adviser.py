@@ -8,12 +8,16 @@ from peer.gossip.node import Node
 from peer.gossip.record import PROFILE
 from peer.ratings.owner import Owner
 from peer.recommend.communities import Community
+from peer.service.acquaintances import Acquaintances
 from peer.service.advice import Advice
 from peer.service.edition import Editions
 
 
 class Adviser:
-    def __init__(self, node: Node, editions: Editions, owner: Owner) -> None:
+    def __init__(
+        self, node: Node, editions: Editions, owner: Owner, acquaintances: Acquaintances
+    ) -> None:
+        self._acquaintances = acquaintances
         self._node = node
         self._editions = editions
         self._owner = owner
@@ -54,12 +58,15 @@ class Adviser:
         made = self._made.get(domain)
         if made and made[0] == state:
             return made[1]
+        entries = node.cache(domain)
         advice = Advice(
             self._owner.shelf(domain),
-            node.cache(domain),
+            entries,
             self._editions.communities.get(domain),
             node.settings,
             node.scorer.similarities,
+            self._acquaintances.labels([entry.record for entry in entries]),
+            self._acquaintances.weights([entry.record for entry in entries]),
         )
         if swarmix or domain in self._owner.catalogs:  # any word may be asked for
             self._made[domain] = state, advice

@@ -18,6 +18,7 @@ from peer.members.membership import Membership, joined
 from peer.ratings.edit import RESUME
 from peer.ratings.owner import Preferences
 from peer.recommend.similarity import resolve
+from peer.service import acquaintances
 from peer.service.api import Api
 from peer.service.gossiper import Gossiper
 from peer.service.options import API, INTERVAL, Options
@@ -96,6 +97,12 @@ async def serve(
             advertiser.run(listener, advertise, gate),
         ):
             await stack.enter_async_context(_in_background(job))
+        if options.mailbox:
+            from peer.service.postman import Postman
+
+            peer.has_mailbox = True
+            postman = Postman(peer, gossiper.envelopes, Path(options.mailbox))
+            await stack.enter_async_context(_in_background(postman.run(gossiper.interval)))
         stack.enter_context(home.announced(Running(api.address, token)))
         yield api
 
@@ -110,14 +117,17 @@ def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
     """Store what this start was told. It may change swarms, if that leaves no profile behind."""
     before = store.required("membership", Membership)
     identity = Identity(store.required("secret", bytes))
-    membership = joined(before, options.buddies, options.open, identity)
+    memory = gossip.memory_in(store)
+    membership = joined(
+        before, options.buddies, options.open, identity, turned_away=memory.turned_away
+    )
     if membership.swarm.id != before.swarm.id:
-        if gossip.has_met(store):
+        if memory.has_met:
             raise InputError(
                 "This peer is known in a different swarm. Start it without --buddy and"
                 " --open and run `swarmix leave` first, or use another --dir."
             )
-        _move_out(store, membership)
+        _move_out(store, membership=membership)
     elif membership.swarm.founder != before.swarm.founder:
         # Marks and visits keep their titles, and are matched again to the new founder's catalog.
         store.forget({"membership": membership}, records=False)
@@ -134,10 +144,10 @@ def _remember(store: Store, options: Options, ports: tuple[int, int]) -> None:
     store.write({name: fact for name, fact in facts.items() if not store.holds(name, fact)})
 
 
-def _move_out(store: Store, membership: Membership, **facts: object) -> None:
+def _move_out(store: Store, **facts: object) -> None:
     """Forget the swarm for another. The owner's ratings stay, with the titles that they had."""
-    memory = (store.fact(gossip.FACT, gossip.Memory) or gossip.Memory()).for_another_swarm()
-    facts |= {"membership": membership, gossip.FACT: memory, RESUME: False}
+    memory = gossip.memory_in(store).for_another_swarm()
+    facts |= {gossip.FACT: memory, RESUME: False, acquaintances.FACT: None}
     store.forget(facts, records=True)
 
 
@@ -163,4 +173,10 @@ def _finish(peer: Peer) -> None:
         preferences = peer.owner.preferences
         if peer.store.fact(RESUME, bool):
             preferences = replace(preferences, share="all")
-        _move_out(peer.store, Membership.founded(peer.node.identity), preferences=preferences)
+        # A removed identity is removed for good, so its owner starts again under a new one.
+        facts = (
+            _first_facts()
+            if peer.node.gate.verdict
+            else {"membership": Membership.founded(peer.node.identity)}
+        )
+        _move_out(peer.store, **facts, preferences=preferences)

@@ -58,23 +58,28 @@ class Editions:
 
     def load(self) -> dict[str, Catalog]:
         """Give the node the stored editions, and return their catalogs."""
-        node, catalogs = self._node, {}
-        for domain, version, head, hashes, content in self._store.editions():
+        catalogs = {}
+        for domain, version, _, _, content in (rows := self._store.editions()):
             with self._store.database.explained():
                 catalogs[domain], communities = Content.decode(content, domain)
-                self.use(domain, version, communities)
-                if head:
-                    node.anti_entropy.absorb([Edition(node.read(head, hashes), split(content))])
-                elif node.may_publish(node.identity.key):  # from format 1: sign it anew
-                    node.anti_entropy.absorb([self.sign(domain, content, 0)])
+            self.use(domain, version, communities)
+        self.offer(rows)
         return catalogs
+
+    def offer(self, rows: list[EditionRow]) -> None:
+        """Let the node pass editions on. One with no admin's signature gets the founder's."""
+        node = self._node
+        for domain, _, head, hashes, content in rows:
+            record = node.read(head, hashes, b"") if head else None
+            if record and node.gate.is_admin(record.author):
+                node.anti_entropy.absorb([Edition(record, split(content))])
+            elif node.identity.key == node.swarm.founder:
+                node.anti_entropy.absorb([self.sign(domain, content, 0)])
 
     def sign(self, domain: str, content: bytes, now: float) -> Edition:
         node = self._node
         newest = max(node.anti_entropy.version(domain), self.versions.get(domain, 0))
-        return Edition.sign(
-            node.identity, node.swarm.id, domain, max(newest + 1, int(now)), content
-        )
+        return Edition.sign(node.identity, node.swarm, domain, max(newest + 1, int(now)), content)
 
     def write(self, edition: Edition) -> None:
         head, hashes = edition.record.head, edition.record.body

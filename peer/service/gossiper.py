@@ -7,10 +7,11 @@ from random import Random
 
 from peer.errors import RefusedError
 from peer.gossip import wire
-from peer.gossip.envelope import NONCE_BYTES, Envelopes, nonce_of
+from peer.gossip.envelope import NONCE_BYTES, Content, Envelopes, is_knock, nonce_of
 from peer.gossip.exchange import Exchange
+from peer.gossip.partners import Partner
 from peer.service.peer import Peer
-from peer.transport.dialler import Dialler, UnansweredError
+from peer.transport.dialler import Dialler, OtherKeyError, UnansweredError
 from peer.transport.traffic import Traffic
 
 HURRIED_INTERVAL = 0.1
@@ -24,7 +25,7 @@ class Gossiper:
         self.interval = interval
         self.problem: str | None = None  # why the last exchange failed, if it did
         self.failures = 0  # in a row
-        self.envelopes = Envelopes(peer.node.identity, peer.membership.swarm)
+        self.envelopes = Envelopes(peer.node.identity, peer.node.swarm, lambda: peer.node.gate.key)
         self._peer = peer
         self._traffic = traffic
         self._dialler = Dialler(self.envelopes.check, traffic)
@@ -89,11 +90,8 @@ class Gossiper:
         node, traffic, address = self._peer.node, self._traffic, exchange.partner.address
         problem = None
         try:
-            while request := exchange.request:
-                envelope = await self._seal(request)
-                sealed, host = await self._dialler.send(exchange.partner, envelope)
-                answer = self.envelopes.open(sealed, answering=nonce_of(envelope))
-                node.resume(exchange, answer, host, time.time())
+            if not await self._converse(exchange):
+                await self._knock(exchange.partner)
         except UnansweredError as error:
             problem = f"{address} {error}."
         except RefusedError as refusal:
@@ -113,20 +111,65 @@ class Gossiper:
         self._peer.react()
         await self._peer.saver.flush()
 
+    async def _converse(self, exchange: Exchange) -> bool:
+        """False if the two do not have the same gossip key."""
+        node = self._peer.node
+        try:
+            while request := exchange.request:
+                answer, host = await self._ask(exchange.partner, request)
+                node.resume(exchange, answer, host, time.time())
+        except OtherKeyError:
+            return False
+        except RefusedError as refusal:
+            if refusal.reason != "wrong-key":
+                raise
+            return False
+        return True
+
+    async def _knock(self, partner: Partner) -> None:
+        """Each side shows its admission, and gives its key and decrees if the other is welcome."""
+        node, key = self._peer.node, self._peer.node.gate.key
+        answer, _ = await self._ask(partner, node.gate.knock())
+        reply = node.knocked(answer, time.time())
+        await self._ask(partner, reply)
+        if node.gate.key != key:
+            self._peer.wake.set()
+        if not reply.box:
+            raise UnansweredError("is not, or no longer, a member")
+        if not answer.box:
+            raise UnansweredError("did not let this peer in")
+
+    async def _ask(self, partner: Partner, content: Content) -> tuple[Content, int]:
+        envelope = await self._seal(content)
+        sealed, host = await self._dialler.send(partner, envelope)
+        return self.envelopes.open(sealed, type(content), nonce_of(envelope)), host
+
     async def answer(self, envelope: bytes, host: int) -> bytes:
-        node, request, nonce = self._peer.node, self.envelopes.open(envelope), nonce_of(envelope)
-        if nonce in self._nonces:
-            raise RefusedError("replayed")
-        self._nonces[nonce] = None
-        if len(self._nonces) > REMEMBERED_NONCES:
-            del self._nonces[next(iter(self._nonces))]
+        node, nonce = self._peer.node, nonce_of(envelope)
+        if is_knock(envelope):
+            knock = self._open_once(envelope, wire.Knock)
+            return await self._seal(node.knocked(knock, time.time()), answering=nonce)
+        request = self._open_once(envelope, wire.Message)
+        if node.gate.verdict:
+            raise RefusedError("removed")
         answer = node.answer(request, host, time.time())
         if not request.survey:
             self._last_called = node.partners.cycle
         return await self._seal(answer, answering=nonce)
 
-    async def _seal(self, message: wire.Message, answering: bytes = b"") -> bytes:
+    def _open_once(self, envelope: bytes, kind: type[Content]) -> Content:
+        content, nonce = self.envelopes.open(envelope, kind), nonce_of(envelope)
+        if nonce in self._nonces:
+            raise RefusedError("replayed")
+        self._nonces[nonce] = None
+        if len(self._nonces) > REMEMBERED_NONCES:
+            del self._nonces[next(iter(self._nonces))]
+        return content
+
+    async def _seal(self, content: wire.Message | wire.Knock, answering: bytes = b"") -> bytes:
         """A message confirms all that its sender has heard, so that is stored first."""
         self._peer.react()
-        message.unsaved = not await self._peer.saver.flush()
-        return self.envelopes.seal(message, secrets.token_bytes(NONCE_BYTES), answering)
+        stored = await self._peer.saver.flush()
+        if isinstance(content, wire.Message):
+            content.unsaved = not stored
+        return self.envelopes.seal(content, secrets.token_bytes(NONCE_BYTES), answering)

@@ -1,5 +1,6 @@
 """How a peer is told to run. It remembers what it was told, so a restart needs no flags."""
 
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -14,18 +15,20 @@ LISTEN = "127.0.0.1:7470"
 LISTEN_ON_LAN = "0.0.0.0:7470"
 API = "127.0.0.1:7471"
 INTERVAL = 10.0
+_FORGETTABLE = "mailbox", "proxy", "public_url"
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The options of `swarmix run`. None means: as last time, or else the default."""
 
     name: str | None = None
+    mailbox: str | None = None
     listen: str | None = None
     api: str | None = None
     advertise: str | None = None  # "auto" forgets an earlier one
     proxy: str | None = None
     map_port: bool | None = None
-    public_url: str | None = None  # "none" forgets an earlier one, as it does a proxy
+    public_url: str | None = None  # "none" forgets an earlier one, as it does a proxy or mailbox
     interval: float | None = None
     protocol: Protocol | None = None
     cache: int | None = None
@@ -39,7 +42,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def over(self, earlier: "Options") -> "Options":
         given = {name: value for name, value in asdict(self).items() if value is not None}
-        given |= {name: None for name in ("proxy", "public_url") if given.get(name) == "none"}
+        given |= {name: None for name in _FORGETTABLE if given.get(name) == "none"}
+        if given.get("mailbox"):  # a later start may be from another working folder
+            given["mailbox"] = str(Path(given["mailbox"]).expanduser().absolute())
         return replace(earlier, **given)
 
     def remembered(self) -> "Options":

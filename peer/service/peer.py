@@ -6,7 +6,8 @@ node. The node's changes come back as events, which `react` acts on.
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from random import Random
 
 from peer.errors import InputError, RefusedError, StorageError
@@ -16,10 +17,12 @@ from peer.gossip.node import encode_shared
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
 from peer.items.domains import FILMS
+from peer.members.decrees import Ruling
 from peer.members.identity import Identity
 from peer.members.membership import Membership
 from peer.ratings.edit import Edit, under
 from peer.ratings.owner import Owner
+from peer.service.acquaintances import Acquaintances
 from peer.service.adviser import Adviser
 from peer.service.edition import Content, Editions
 from peer.service.problems import Problems
@@ -51,21 +54,23 @@ class Peer:
         self.store = store
         self.membership = store.required("membership", Membership)
         identity = Identity(store.required("secret", bytes))
-        self.node = node = make_node(identity, self.membership.swarm, settings, rng)
+        self.node = node = make_node(identity, self.membership, settings, rng)
         self.problems = Problems()
         self.wake = asyncio.Event()  # the node has something to say before its next cycle
         self.confirmed = Confirmations()
         self.has_left = False
+        self.has_mailbox = False
         self.writer = Writer()
         self.saver = Saver(node, store, self.writer, self.problems)
         self._turn = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
+        self.acquaintances = Acquaintances(node, store, self.writer)
         gossip.restore(node, store)
         node.partners.befriend(self.membership.buddies)
         self.editions = Editions(node, store)
         self.owner = read_owner(store, self.editions.load(), time.time())
-        self.advice = Adviser(node, self.editions, self.owner)
+        self.advice = Adviser(node, self.editions, self.owner, self.acquaintances)
 
     @property
     def is_founder(self) -> bool:
@@ -91,6 +96,7 @@ class Peer:
 
     def react(self) -> None:
         """Act on what the node has to tell. Call it after anything that may change the node."""
+        self.acquaintances.revoke_spent_invites()
         for event in self.node.take_events():
             match event:
                 case events.Changed():
@@ -106,9 +112,14 @@ class Peer:
                 case events.SimilarityFailed(message):
                     self.problems.report("similarity", f"{message} Such pairs count as 0.")
                 case events.EditionArrived(domain):
-                    task = asyncio.create_task(self._read_edition(domain))
-                    self._tasks.add(task)
-                    task.add_done_callback(self._tasks.discard)
+                    self._meanwhile(self._read_edition(domain))
+                case events.Decreed():
+                    self._meanwhile(self._offer_editions())
+
+    def _meanwhile(self, job: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     # The owner's changes
 
@@ -140,7 +151,7 @@ class Peer:
             self.advice.follow(owner)
             self.begin()
 
-    async def set_buddies(self, buddies: list[str]) -> None:
+    async def set_buddies(self, buddies: tuple[str, ...]) -> None:
         membership = self.membership._replace(buddies=buddies)
         await self.edit(lambda _: Edit(facts={"membership": membership}))
         self.membership = membership
@@ -148,12 +159,30 @@ class Peer:
         self.node.partners.befriend(buddies)
         self.wake.set()
 
+    # Decrees
+
+    def check_may_remove(self) -> None:
+        if self.node.swarm.entry == "name":
+            raise InputError(
+                "Anyone who knows an open swarm's name can join, so it removes nobody."
+            )
+        if not self.node.is_admin:
+            raise InputError(
+                "Only the founder or an admin can do that. `swarmix trust` needs none."
+            )
+
+    async def decree(self, ruling: Ruling) -> None:
+        self.node.decree(ruling, time.time())
+        self.react()
+        if not await self.saver.flush():
+            raise StorageError(f"It is in force, but not yet stored. {self.problems.get('store')}")
+
     # Editions
 
     async def publish(self, content: Content, domain: str = FILMS) -> Edition:
         """Sign a new edition. The catalog only grows, and no id changes its meaning."""
-        if not self.node.may_publish(self.node.identity.key):
-            raise InputError("Only the peer that founded the swarm can publish.")
+        if not self.node.is_admin:
+            raise InputError("Only the peer that founded the swarm, or an admin, can publish.")
 
         def extended() -> bytes:
             catalog = self.owner.shelf(domain).catalog.extended(content.catalog)
@@ -170,7 +199,8 @@ class Peer:
 
     async def _read_edition(self, domain: str) -> None:
         async with self._turn:
-            edition = self.node.anti_entropy.cache[domain]
+            if (edition := self.node.anti_entropy.cache.get(domain)) is None:
+                return
             try:
                 await self._take_up(edition)
             except RefusedError:
@@ -178,8 +208,14 @@ class Peer:
             except InputError as error:
                 self.problems.report("edition", f"Cannot use the new edition: {error}")
             except StorageError as error:
-                del self.node.anti_entropy.cache[domain]  # so that it is fetched, and tried, again
+                self.node.anti_entropy.cache.pop(domain, None)  # so that it is fetched again
                 self.problems.report("edition", str(error))
+
+    async def _offer_editions(self) -> None:
+        """After a removal, the founder takes over what the removed admin had published."""
+        if self.is_founder and self.editions.versions.keys() - self.node.anti_entropy.cache.keys():
+            with suppress(StorageError):
+                self.editions.offer(await self.writer.store(self.store.editions))
 
     async def _take_up(self, edition: Edition) -> None:
         def work() -> tuple[Owner, Content]:

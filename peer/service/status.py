@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from peer.gossip.record import Record, domain_of
 from peer.items.described import Described
+from peer.members.decrees import Removal
 from peer.profile import Profile
 from peer.ratings import days
 from peer.ratings.owner import Owner
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 State = Literal["alone", "joining", "connected", "cut-off"]
 
 _NAMED = 10
+_TURNED_AWAY = (
+    "The invite was used up or revoked, or ended when somebody was removed. Ask for a new one, and"
+    " give it to --buddy."
+)
 _SUMMARIES: dict[State, str] = {
     "alone": "Nobody else is here yet. Send a friend your invite.",
     "joining": "Trying to reach the swarm.",
@@ -30,12 +35,31 @@ _SUMMARIES: dict[State, str] = {
 
 def _state(peer: Peer, gossiper: Gossiper) -> State:
     node = peer.node
+    if node.gate.verdict:
+        return "cut-off"
+    by_mailbox = peer.has_mailbox and "mailbox" not in peer.problems
+    if by_mailbox and node.has_met and not node.gate.turned_away:
+        return "connected"
     in_touch = node.reach.outgoing or node.reach.incoming
     if not (in_touch or any(node.caches.entries())):
-        return "joining" if node.partners.buddies else "alone"
+        return "joining" if node.partners.buddies or node.gate.admission else "alone"
     if gossiper.is_cut_off and (gossiper.failures or node.reach.incoming):
         return "cut-off"
     return "connected" if in_touch else "joining"
+
+
+def _verdict(peer: Peer) -> str | None:
+    gate = peer.node.gate
+    if (decree := gate.verdict) is None:
+        return None
+    by = peer.acquaintances.label(decree.signer)
+    if not isinstance(decree.ruling, Removal):
+        what = f"Somebody else used your single-use invite from {by} first."
+    elif decree.ruling.member == peer.node.identity.id:
+        what = f"You were removed from this swarm by {by}."
+    else:
+        what = f"You were removed from this swarm by {by}, along with a member who invited you."
+    return f"{what} Your ratings are still here. Run `swarmix leave` before you join a swarm again."
 
 
 def _domain(peer: Peer, domain: str) -> schema.DomainStatus:
@@ -57,9 +81,9 @@ async def status(
     community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     domains = [_domain(peer, domain) for domain in peer.domains]
-    problems = [conflict(peer), *peer.problems.values(), unreachable]
+    problems = [_verdict(peer), conflict(peer), *peer.problems.values(), unreachable]
     if state != "connected":
-        problems.append(gossiper.problem)
+        problems += [gossiper.problem, _TURNED_AWAY if node.gate.turned_away else None]
     problem = " ".join(filter(None, problems)) or None
     former = {entry.record.author.hex() for entry in node.caches.entries() if entry.record.former}
     return schema.Status(
@@ -81,6 +105,8 @@ async def status(
         behind_nat=node.behind_nat,
         protocol=node.settings.protocol,
         founder=peer.is_founder,
+        admin=node.is_admin,
+        removed=node.gate.verdict is not None,
         edition=max(domain.edition for domain in domains),
         catalog=sum(domain.catalog for domain in domains),
         community=schema.Community(community.index, community.size) if community else None,

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import msgspec
 
 from peer import codec
-from peer.gossip.author import Lineage
 from peer.gossip.record import PROFILE, Head, former_head
 from peer.items.described import Described
 from peer.items.domains import FILMS
 from peer.items.naming import domain_in
 from peer.members.identity import SIGNATURE_BYTES, fingerprint
 from peer.members.membership import Membership
+from peer.members.roster import Roster
 from peer.members.swarm import Swarm
 from peer.profile import STEPS_PER_STAR, Profile
 from peer.store import gossip
@@ -41,7 +41,7 @@ def migrate(db: sqlite3.Connection) -> None:
     for statement in GOSSIP_SCHEMA:
         db.execute(statement)
     migrate_owner(db)
-    _cache(db)
+    roster = _cache(db)
     if edition := get_fact(db, "edition", tuple[bytes, bytes]):
         version, _ = codec.decode(edition[0][SIGNATURE_BYTES:], tuple[int, list[bytes]])
         db.execute(
@@ -49,26 +49,30 @@ def migrate(db: sqlite3.Connection) -> None:
         )
     if membership := get_fact(db, "membership", tuple[_Swarm, list[str]]):
         swarm, buddies = membership
-        put_facts(db, {"membership": Membership(Swarm.upgraded(swarm.key, swarm.founder), buddies)})
+        upgraded = Swarm.upgraded(swarm.key, swarm.founder)
+        put_facts(db, {"membership": Membership.by_key(upgraded)._replace(buddies=tuple(buddies))})
     answered, lost = get_fact(db, "acquaintances", tuple[_Partners, _Partners]) or ([], [])
     has_met = bool(get_fact(db, "met", bool))
-    memory = gossip.Memory(has_met, lineage=Lineage(), answered=answered, lost=lost)
+    memory = gossip.Memory(has_met, roster=roster, answered=answered, lost=lost)
     put_facts(db, {gossip.FACT: memory})
     db.execute("DELETE FROM facts WHERE name IN ('edition', 'acquaintances', 'met', 'own')")
     db.execute("DROP TABLE entries")
 
 
-def _cache(db: sqlite3.Connection) -> None:
+def _cache(db: sqlite3.Connection) -> Roster:
     """Each profile becomes a former record in each of its domains. A signed one replaces it."""
+    roster = Roster()
     query = "SELECT heartbeat, born, route, profile FROM entries WHERE profile NOT NULL"
     for heartbeat, born, route, encoded in db.execute(f"{query} AND NOT retired").fetchall():
         owner = codec.decode(heartbeat[SIGNATURE_BYTES:], _Heartbeat)
+        roster.hear(fingerprint(owner.key), 0, born)
         notes = codec.encode(gossip.Notes(msgspec.json.decode(route, type=tuple[int, ...])))
         for profile in _profiles(encoded):
             topic, body = PROFILE + profile.domain, profile.encoded
             head = former_head(Head(owner.key, topic, 1, 0, 0, fingerprint(body), owner.address))
             row = topic, fingerprint(owner.key), "cache", head, born, notes, body
             db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    return roster
 
 
 def _profiles(encoded: bytes) -> list[Profile]:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from peer import codec
+from peer.gossip import wire
 from peer.gossip.ages import Ages
 from peer.gossip.author import Lineage
 from peer.gossip.delta import Stretch
 from peer.gossip.entry import Entry
 from peer.gossip.node import Node
 from peer.gossip.partners import REMEMBERED, Partner
+from peer.members.roster import Roster
+from peer.members.swarm import GossipKey
 from peer.store.store import RecordRow, RecordRows, Store
 
 FACT = "gossip"
@@ -20,6 +23,7 @@ class Notes(NamedTuple):
     route: tuple[int, ...] = ()
     replaced: bool = False
     bases: dict[int, list[Stretch]] = {}  # noqa: RUF012 (never changed in place)
+    admission: bytes = b""
 
 
 @dataclass
@@ -29,8 +33,12 @@ class Memory:
     has_met: bool = False
     leaving: bool = False
     lineage: Lineage = field(default_factory=Lineage)
-    rivals: list[tuple[bytes, bytes | None]] = field(default_factory=list)
+    rivals: list[wire.Parcel] = field(default_factory=list)
     ages: Ages = field(default_factory=Ages)
+    key: GossipKey | None = None
+    decrees: list[wire.Parcel] = field(default_factory=list)
+    roster: Roster = field(default_factory=Roster)
+    turned_away: bool = False
     proven: str = ""
     residents: dict[str, bytes] = field(default_factory=dict)
     answered: list[tuple[str, bool]] = field(default_factory=list)
@@ -41,8 +49,8 @@ class Memory:
         return Memory(lineage=self.lineage, ages=self.ages)
 
 
-def has_met(store: Store) -> bool:
-    return (store.fact(FACT, Memory) or Memory()).has_met
+def memory_in(store: Store) -> Memory:
+    return store.fact(FACT, Memory) or Memory()
 
 
 def snapshot(node: Node) -> tuple[RecordRows, dict[str, object]]:
@@ -61,8 +69,12 @@ def snapshot(node: Node) -> tuple[RecordRows, dict[str, object]]:
         node.has_met,
         node.leaving,
         Lineage(lineage.settled, dict(lineage.runs), list(lineage.edits)),
-        [(rival.head, rival.body) for rival in node.author.rivals.values()],
+        [wire.Parcel(r.head, r.body, admission=r.admission) for r in node.author.rivals.values()],
         replace(node.ages),
+        node.gate.key,
+        node.gate.parcels(),
+        node.gate.roster.copy(),
+        node.gate.turned_away,
         node.reach.proven,
         dict(list(node.partners.residents.items())[-2 * REMEMBERED :]),
         [partner[:2] for partner in node.partners.answered],
@@ -72,12 +84,12 @@ def snapshot(node: Node) -> tuple[RecordRows, dict[str, object]]:
 
 
 def _row(place: str, entry: Entry) -> RecordRow:
-    notes = codec.encode((entry.route, entry.replaced, entry.bases))
+    notes = codec.encode((entry.route, entry.replaced, entry.bases, entry.record.admission))
     return RecordRow(place, entry.record.head, entry.born, notes, entry.record.body)
 
 
 def restore(node: Node, store: Store) -> None:
-    memory = store.fact(FACT, Memory) or Memory()
+    memory = memory_in(store)
     node.has_met, node.leaving, node.reach.proven = memory.has_met, memory.leaving, memory.proven
     vars(node.ages).update(vars(memory.ages))
     node.partners.residents.update(memory.residents)
@@ -85,10 +97,21 @@ def restore(node: Node, store: Store) -> None:
     node.partners.lost.extend(Partner(*known) for known in memory.lost)
     own, held = [], defaultdict[str, defaultdict[str, list[Entry]]](lambda: defaultdict(list))
     with store.database.explained():
+        gate = node.gate
+        gate.key, gate.roster, gate.turned_away = (
+            memory.key or gate.key,
+            memory.roster,
+            memory.turned_away,
+        )
+        gate.enact(gate.check(memory.decrees))
         for (topic, _), row in store.records().items():
-            route, replaced, bases = codec.decode(row.notes, Notes)
+            route, replaced, bases, admission = codec.decode(row.notes, Notes)
             entry = Entry(
-                node.read(row.head, row.body), row.born, route, replaced=replaced, bases=bases
+                node.read(row.head, row.body, admission),
+                row.born,
+                route,
+                replaced=replaced,
+                bases=bases,
             )
             if row.place == "own":
                 own.append(entry)
@@ -96,7 +119,7 @@ def restore(node: Node, store: Store) -> None:
                 held[topic][row.place].append(entry)
         for topic, places in held.items():
             node.caches.open(topic).restore(places["cache"], places["retired"], places["dormant"])
-        rivals = [node.read(head, body) for head, body in memory.rivals]
+        rivals = [node.read(rival.head, rival.body, rival.admission) for rival in memory.rivals]
     for entry in own:
         node.caches.open(entry.record.topic)
     node.author.restore(own, memory.lineage, rivals)

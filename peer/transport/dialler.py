@@ -30,6 +30,7 @@ _MEANINGS = {
     "wrong-swarm": "belongs to a different swarm. Join it with an invite, not an address",
     "wrong-version": "speaks another protocol version. Upgrade the older side",
     "busy": "is too busy",
+    "removed": "has been removed from the swarm",
 }
 
 
@@ -39,6 +40,10 @@ class UnansweredError(Exception):
 
 class DeclinedError(UnansweredError):
     """Something is there, and it said no."""
+
+
+class OtherKeyError(DeclinedError):
+    """The partner is of this swarm, but gossips under another key."""
 
 
 class Dialler:
@@ -94,6 +99,8 @@ class Dialler:
         if response.status in _PROXY_FAILURES:
             raise UnansweredError(f"has a proxy that finds no peer (HTTP {response.status})")
         if response.status != 200:
+            if body == b"wrong-key":
+                raise OtherKeyError("gossips under another key")
             meaning = _MEANINGS.get(body.decode("latin-1"))
             raise DeclinedError(meaning or f"did not take our gossip (HTTP {response.status})")
         return body, host_number(target.host)

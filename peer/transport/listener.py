@@ -28,7 +28,14 @@ MAX_BUFFERED = 3 * limits.MAX_MESSAGE_BYTES  # of which one host gets a third
 SMALL = 64 * 1024  # a message of this size always has room
 RATE, BURST = 20.0, 100.0  # requests from one host: a second, and at once
 _REMEMBERED = 1024  # hosts' allowances
-_STATUS = {"oversized": 413, "wrong-swarm": 403, "unauthentic": 403, "busy": 429}
+_STATUS = {
+    "oversized": 413,
+    "wrong-swarm": 403,
+    "wrong-key": 403,
+    "unauthentic": 403,
+    "removed": 403,
+    "busy": 429,
+}
 _HEADERS = {"Server": framing.SERVER}
 _UNNAMED = (
     "A caller came with no address in X-Forwarded-For. All such share the quotas of one host:"

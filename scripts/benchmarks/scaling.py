@@ -26,10 +26,10 @@ from peer.items.described import Described
 from peer.items.domains import FILMS
 from peer.items.naming import describe
 from peer.members.identity import Identity, fingerprint
+from peer.members.invite import Invite
 from peer.profile import Profile
 from peer.recommend.methods import METHODS
 from peer.service import schema
-from peer.service.api import Api
 from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.service.process import favour_the_loop
@@ -62,13 +62,15 @@ def _viewer(rng: np.random.Generator, size: int, catalog: int) -> Profile:
     return Profile.of(ratings, described)
 
 
-def _bringing(bodies: list[bytes], api: Api) -> wire.Message:
+def _bringing(bodies: list[bytes], invite: Invite) -> wire.Message:
     """A message with these profiles, each by a new author."""
     topic, parcels = PROFILE + FILMS, []
     for body in bodies:
         author = Identity(secrets.token_bytes(32))
         head = Head(author.key, topic, 2, 0, 0, fingerprint(body))
-        parcels.append(wire.Parcel(sign(author, api.peer.node.swarm.id, head, body).head, body))
+        admitted = invite.admission_of(author.key)
+        record = sign(author, invite.swarm, head, body, admitted)
+        parcels.append(wire.Parcel(record.head, body, admission=admitted))
     return wire.Message(author.key, sections=[wire.Section(topic, parcels=parcels)])
 
 
@@ -99,7 +101,11 @@ async def scenario(folder: Path, profiles: int, catalog: int, cache: int) -> dic
             await api.publish(edition)
             await api.import_file(schema.ImportQuery(), table)
             for at in range(0, cache, 3):
-                api.peer.node.answer(_bringing(crowd[at : at + 3], api), LOCAL, time.time())
+                api.peer.node.answer(
+                    _bringing(crowd[at : at + 3], Invite.decode(joining.buddies[0])),
+                    LOCAL,
+                    time.time(),
+                )
                 api.peer.react()
                 await asyncio.sleep(0.002)
             while not friend.peer.editions.versions or len(friend.peer.node.cache()) < cache:

@@ -11,12 +11,14 @@ from peer.gossip.record import Head, sign
 from peer.gossip.settings import Settings
 from peer.gossip.wire import Message, Parcel, Section
 from peer.members.identity import Identity, fingerprint
+from peer.members.membership import Membership
 from peer.members.swarm import Swarm
 from peer.profile import Profile, Stack
 from peer.recommend.similarity import resolve
 
 FILMS = "profile/films"
-SWARM = Swarm(bytes(32))
+SWARM = Swarm(bytes(32), entry="key")
+MEMBERSHIP = Membership.by_key(SWARM)
 SMALL = Settings(cache=16, neighbors=8)
 
 
@@ -43,19 +45,20 @@ def films(node):
     return node.caches.open(FILMS)
 
 
-def record(author, version, body, address="", swarm=SWARM, topic=FILMS):
+def record(author, version, body, address="", swarm=SWARM, topic=FILMS, admit=None):
     body_hash = b"" if body is None else fingerprint(body)
-    return sign(author, swarm.id, Head(author.key, topic, version, 0, 0, body_hash, address), body)
+    head = Head(author.key, topic, version, 0, 0, body_hash, address)
+    return sign(author, swarm, head, body, admit(author) if admit else b"")
 
 
-def signed(owner, version, ratings, address="192.0.2.1:7470", swarm=SWARM):
+def signed(owner, version, ratings, address="192.0.2.1:7470", swarm=SWARM, admit=None):
     """With None for the ratings, a withdrawal."""
     body = None if ratings is None else Profile.of(ratings).encoded
-    return record(identity(owner), version, body, address, swarm)
+    return record(identity(owner), version, body, address, swarm, admit=admit)
 
 
 def parcel(item, **claims):
-    return Parcel(**{"head": item.head, "body": item.body} | claims)
+    return Parcel(**{"head": item.head, "body": item.body, "admission": item.admission} | claims)
 
 
 def saying(sender, *parcels, want=None, **fields):

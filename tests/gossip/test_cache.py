@@ -11,7 +11,7 @@ from peer.gossip.ages import DAY
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
 from peer.profile import Profile
-from tests.gossip.swarms import SWARM, films, identity, parcel, saying, signed
+from tests.gossip.swarms import MEMBERSHIP, films, identity, parcel, saying, signed
 
 OWN = {"1": 5.0}
 
@@ -30,7 +30,7 @@ def version(owner, timestamp):
 
 
 def cache_of(size, protocol="default"):
-    node = make_node(identity(99), SWARM, Settings(protocol, size, size), Random(0))
+    node = make_node(identity(99), MEMBERSHIP, Settings(protocol, size, size), Random(0))
     node.share({"films": Profile.of(OWN)}, EPOCH)
     return node
 

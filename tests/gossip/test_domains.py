@@ -56,13 +56,27 @@ def test_an_edition_of_books_leaves_that_of_films():
 def test_a_peer_of_a_later_version_gets_along_with_this_one():
     """It has one more field in every structure, and one more topic."""
     network, later, more = swarm(3, 5), identity(1), {"new": [1, [2]]}
-    node = network.nodes[0]
+    node, admission = network.nodes[0], network.admit(later)
 
     def parcel(topic, body):
         now = int(network.now * 1000)
-        head = [later.key, topic, now, 0, 0, fingerprint(body), "", "Later", more]
+        head = [
+            later.key,
+            topic,
+            now,
+            0,
+            0,
+            fingerprint(body),
+            "",
+            "Later",
+            fingerprint(admission),
+            more,
+        ]
         signed = later.sign(b"swarmix record" + network.swarm.id, msgpack.packb(head))
-        return [*msgpack.unpackb(codec.encode(wire.Parcel(signed, body))), more]
+        return [
+            *msgpack.unpackb(codec.encode(wire.Parcel(signed, body, admission=admission))),
+            more,
+        ]
 
     def extended(shape):
         return [*msgpack.unpackb(codec.encode(shape)), more]
@@ -75,7 +89,7 @@ def test_a_peer_of_a_later_version_gets_along_with_this_one():
     data = msgpack.packb(extended(wire.Message(later.key, sections=sections)))
     answer = node.answer(codec.decode(data, wire.Message), 7, network.now)
     [section] = answer.sections
-    sent = {Record(network.swarm.id, p.head, p.body).author for p in section.parcels}
+    sent = {Record(network.swarm, p.head, p.body).author for p in section.parcels}
     assert (section.topic, sent) == (FILMS, {node.identity.id for node in network.nodes})
 
     network.run(5)

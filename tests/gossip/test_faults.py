@@ -85,9 +85,9 @@ def test_when_most_die_the_rest_stay_connected_and_keep_their_hit_rate():
     trial.network.run(20)
     trial.kill(0.8)
     network = trial.network
-    hits = sum(trial.standing(peer).hit for peer in network.online)
+    hits = trial.hit_rate(network.online)
     network.run(30)
-    assert sum(trial.standing(peer).hit for peer in network.online) >= 0.95 * hits > 0
+    assert trial.hit_rate(network.online) >= 0.95 * hits > 0
     assert is_connected(network)
     survivor = min(network.online)
     edit(network, survivor)
@@ -107,6 +107,7 @@ def test_contacts_do_not_follow_taste():
 def test_loss_and_churn_leave_the_swarm_connected():
     experiment = Experiment(SMALL, faults=Faults(loss=0.3, churn=0.01))
     trial = Simulation(load("sample").first(60), experiment, 1)
+    trial.network.run(5)  # at its very birth, a peer can lose every address that it was given
     cycles = [trial.step() for _ in range(60)]
     network = trial.network
     network.online -= {peer for peer in network.online if network.nodes[peer].partners.cycle < 10}

@@ -17,7 +17,7 @@ from peer.gossip.wire import Contact, Delta, Piece, Want
 from peer.members.swarm import Swarm
 from peer.profile import Profile
 from tests.gossip.swarms import (
-    SWARM,
+    MEMBERSHIP,
     films,
     identity,
     parcel,
@@ -33,6 +33,7 @@ from tests.gossip.test_wire import LOOPBACK, NEVER
 LIAR = host_number("203.0.113.9")
 TRUE = signed(1, 1, {"1": 5})
 GOOD = parcel(signed(2, 1, {"1": 5}))
+EDITION = record(identity(1), 1, b"", topic="edition/films")
 HELD, EDITED = signed(3, 1, {"1": 5}), signed(3, 2, {"1": 4})
 
 
@@ -70,14 +71,13 @@ REFUSED = {
     "ragged digest": telling(parcel(TRUE), want=Want(b"1234")),
     "false delta": patching(b"other bytes"),
     "delta that repeats its base": patching((0, 5), (0, 5)),
-    "false edition": telling(
-        piece=Piece(parcel(record(identity(1), 1, b"", topic="edition/films")), 0, b"")
-    ),
+    "false edition": telling(piece=Piece(parcel(EDITION, head=b"x" + EDITION.head[1:]), 0, b"")),
+    "false decree": telling(decrees=[parcel(TRUE)]),
 }
 
 
 def victim(settings=None):
-    node = make_node(identity(99), SWARM, settings or Settings(), Random(0))
+    node = make_node(identity(99), MEMBERSHIP, settings or Settings(), Random(0))
     node.share({"films": Profile.of({"1": 5})}, EPOCH)
     return node
 
@@ -158,7 +158,7 @@ def test_one_host_with_many_identities_wins_a_limited_share(targets):
             ]
             owners = [rng.getrandbits(60) for _ in addresses]
             items = [
-                signed(o, 1, taste, a, network.swarm)
+                signed(o, 1, taste, a, network.swarm, network.admit)
                 for o, a in zip(owners, addresses, strict=True)
             ]
             fakes.update(item.author for item in items)

@@ -17,13 +17,14 @@ from peer.gossip.entry import Entry
 from peer.gossip.envelope import ENVELOPE_BYTES, Envelopes
 from peer.members.identity import Identity
 from peer.members.invite import Invite
-from peer.members.swarm import Swarm
+from peer.members.swarm import GossipKey, Swarm
 from peer.profile import Profile, key_of
 from tests.gossip.swarms import identity, signed
 
 SPECIFICATION = (Path(__file__).parents[2] / "docs/wire.md").read_text()
 SENDER = Identity(bytes(32))
-SWARM = Envelopes(SENDER, Swarm(bytes(32)))
+KEY = GossipKey(bytes(range(32)))
+SWARM = Envelopes(SENDER, Swarm(bytes(32)), lambda: KEY)
 NONCE = bytes(range(24))
 HELLO = wire.Message(SENDER.key)
 
@@ -70,7 +71,7 @@ def test_a_profile_survives_the_wire(rows, domain):
 @given(messages)
 def test_a_message_survives_the_envelope(message):
     envelope = SWARM.seal(message, NONCE)
-    assert SWARM.open(envelope) == message
+    assert codec.encode(SWARM.open(envelope, wire.Message)) == codec.encode(message)
     assert len(envelope) == len(codec.encode(message)) + ENVELOPE_BYTES
 
 
@@ -102,23 +103,28 @@ def test_a_digest_follows_the_specification(salt):
 
 def refusal(envelope, answering=b""):
     with pytest.raises(RefusedError) as caught:
-        SWARM.open(envelope, answering)
+        SWARM.open(envelope, wire.Message, answering)
     return caught.value.reason
 
 
 def test_an_envelope_says_why_it_is_refused():
     envelope = SWARM.seal(HELLO, NONCE)
-    assert refusal(Envelopes(SENDER, Swarm(b"x" * 32)).seal(HELLO, NONCE)) == "wrong-swarm"
+    assert (
+        refusal(Envelopes(SENDER, Swarm(b"x" * 32), lambda: KEY).seal(HELLO, NONCE))
+        == "wrong-swarm"
+    )
     assert refusal(b"\1" + envelope[1:]) == "wrong-version"
     assert refusal(envelope[:-1] + bytes([envelope[-1] ^ 1])) == "unauthentic"
     assert refusal(SWARM.seal(wire.Message(identity(1).key), NONCE)) == "forged"
+    rekeyed = Envelopes(SENDER, Swarm(bytes(32)), lambda: GossipKey(bytes(32)))
+    assert refusal(rekeyed.seal(HELLO, NONCE)) == "wrong-key"
     cut = {refusal(envelope[:length]) for length in range(len(envelope))}
     assert cut == {"malformed", "unauthentic"}
 
 
 def test_an_answer_fits_only_its_request():
     answer = SWARM.seal(HELLO, bytes(24), answering=NONCE)
-    assert SWARM.open(answer, NONCE).sender == HELLO.sender
+    assert SWARM.open(answer, wire.Message, NONCE).sender == HELLO.sender
     assert refusal(answer, bytes(24)) == refusal(answer) == "unauthentic"
 
 

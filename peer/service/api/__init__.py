@@ -5,7 +5,9 @@ import asyncio
 from peer.service.api.advice import AdviceApi
 from peer.service.api.backup import BackupApi
 from peer.service.api.feeds import FeedsApi
+from peer.service.api.invites import InvitesApi
 from peer.service.api.items import ItemsApi
+from peer.service.api.members import MembersApi
 from peer.service.api.ratings import RatingsApi
 from peer.service.api.swarm import SwarmApi
 from peer.service.api.transfer import TransferApi
@@ -16,7 +18,17 @@ from peer.transport.advertiser import Advertiser
 from peer.transport.traffic import Traffic
 
 
-class Api(AdviceApi, BackupApi, FeedsApi, ItemsApi, RatingsApi, SwarmApi, TransferApi):
+class Api(
+    AdviceApi,
+    BackupApi,
+    FeedsApi,
+    InvitesApi,
+    ItemsApi,
+    MembersApi,
+    RatingsApi,
+    SwarmApi,
+    TransferApi,
+):
     def __init__(
         self,
         peer: Peer,

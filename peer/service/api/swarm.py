@@ -7,10 +7,8 @@ from contextlib import suppress
 import msgspec
 
 from peer.errors import InputError, RefusedError
-from peer.gossip.address import is_local
 from peer.gossip.record import CARD
 from peer.members import membership
-from peer.members.invite import Invite
 from peer.ratings.edit import RESUME, Edit
 from peer.service import rivals, schema
 from peer.service.api.routing import route
@@ -42,30 +40,17 @@ class SwarmApi:
         """Exactly what other peers receive."""
         return await asyncio.to_thread(shared(self.peer))
 
-    @route("GET", "/v1/invite")
-    async def invite(self) -> schema.Invite:
-        """What a friend needs to join. It holds the swarm's key."""
-        addresses = self.peer.node.invite_addresses()
-        warning = self.advertiser.problem
-        if all(map(is_local, addresses)):
-            warning = (
-                "This invite works only on this machine. For friends elsewhere, restart with"
-                " --listen 0.0.0.0:7470, and --advertise HOST:PORT behind a router."
-            )
-        invite = Invite(self.peer.membership.swarm, addresses)
-        return schema.Invite(invite.encode(), addresses, warning)
-
     @route("PUT", "/v1/buddies")
     async def set_buddies(self, body: schema.Buddies) -> schema.Buddies:
         """Replace the addresses that the peer falls back on."""
         await self.peer.set_buddies(membership.checked(body.buddies))
-        return schema.Buddies(self.peer.membership.buddies)
+        return schema.Buddies(list(self.peer.membership.buddies))
 
     @route("POST", "/v1/edition")
     async def publish(
         self, body: bytes, query: schema.EditionQuery | None = None
     ) -> schema.Published:
-        """Sign and spread a domain's catalog and communities. Only the founder may."""
+        """Sign and spread a domain's catalog and communities. Only an admin may."""
         domain = (query or schema.EditionQuery()).domain
         try:
             content = await asyncio.to_thread(Content.decode, body, domain)
@@ -87,19 +72,33 @@ class SwarmApi:
         node, warnings = self.peer.node, []
         others = {entry.record.author for entry in node.caches.entries()}
         none_answers = others.isdisjoint(node.partners.residents.values())
-        strands = bool(others) and node.reach.is_proven and none_answers
+        strands = (
+            bool(others) and node.reach.is_proven and none_answers and not self.peer.has_mailbox
+        )
         if strands:
             warnings.append(
                 "No other member is known to accept connections, so the others will no"
                 " longer reach each other. First have one of them run with --listen 0.0.0.0:7470."
             )
-        if others and self.peer.is_founder:
-            warnings.append("You founded this swarm. Nobody will be able to publish to it again.")
+        if others and node.gate.standing.admins == {node.identity.id}:
+            warnings.append(
+                "You are the only admin, so nobody will be able to publish or remove again."
+                " First make another with `swarmix admin WHO`."
+            )
         return schema.Consequences(strands, warnings)
 
     @route("POST", "/v1/leave")
     async def leave(self) -> schema.Left:
         """Withdraw the profile, forget the swarm and stop. The owner's ratings stay."""
+        peer, node = self.peer, self.peer.node
+        if not node.gate.verdict and not await self._withdraw():
+            return schema.Left(False, 0)  # it stays, sharing nothing, until somebody hears
+        peer.has_left = True
+        self.stopped.set()
+        return schema.Left(True, len(peer.confirmed.members))
+
+    async def _withdraw(self) -> bool:
+        """Returns whether somebody has stored the withdrawal, or nobody needs to."""
         peer, node = self.peer, self.peer.node
         if conflict := rivals.conflict(peer):
             raise InputError(conflict)
@@ -108,14 +107,10 @@ class SwarmApi:
             await peer.edit(lambda _: Edit(preferences=silent, facts={RESUME: True}))
         node.set_leaving(True, time.time())
         await self.gossiper.spread(FAREWELLS, PATIENCE)
-        if node.reach.incoming and not node.partners.answered:  # the others only call
+        only_called = node.reach.incoming and not node.partners.answered
+        if only_called or peer.has_mailbox:  # others hear of it in their own time
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(PATIENCE, 2 * self.gossiper.interval)):
+                async with asyncio.timeout(min(PATIENCE, 2 + 2 * self.gossiper.interval)):
                     await peer.confirmed.wait()
-        if node.has_met and node.author.entries.keys() - {CARD} and not peer.confirmed.members:
-            return schema.Left(
-                False, 0
-            )  # it stays, sharing nothing, until somebody has stored that
-        peer.has_left = True
-        self.stopped.set()
-        return schema.Left(True, len(peer.confirmed.members))
+        has_shared = node.has_met and node.author.entries.keys() - {CARD}
+        return bool(peer.confirmed.members) or not has_shared

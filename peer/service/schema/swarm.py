@@ -59,6 +59,8 @@ class Status(Struct):
     behind_nat: bool
     protocol: str
     founder: bool
+    admin: bool
+    removed: bool
     edition: int
     catalog: int
     community: Community | None
@@ -79,12 +81,6 @@ class Consequences(Struct):
 
     strands: bool
     warnings: list[str]
-
-
-class Invite(Struct):
-    invite: str
-    addresses: list[str]
-    warning: str | None
 
 
 class Buddies(Body):

@@ -1,0 +1,150 @@
+"""Requests about the other members: listing, trusting, appointing and removing them."""
+
+import numpy as np
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from peer.errors import InputError, NotFoundError
+from peer.gossip.record import Record, domain_of
+from peer.members import trust
+from peer.members.admission import members_of
+from peer.members.decrees import Grant, Removal
+from peer.profile import locate
+from peer.service import schema
+from peer.service.acquaintances import Note
+from peer.service.api.routing import route
+from peer.service.peer import Peer
+
+FAVOURITES = 10
+_SHORTEST_ID = 4
+
+
+class MembersApi:
+    peer: Peer
+
+    @route("GET", "/v1/members")
+    async def members(self) -> schema.Members:
+        """The other members that this peer holds, and those whom the owner invited or trusts."""
+        known = self.peer.acquaintances
+        records = known.records()
+        labels = {bytes.fromhex(m): label for m, label in known.labels([*records.values()]).items()}
+        trusted = [m for m, note in known.book.notes.items() if (note.trust or 0) > trust.USUAL]
+        listed = [
+            self._member(m, records.get(m), labels) for m in dict.fromkeys([*records, *trusted])
+        ]
+        return schema.Members(sorted(listed, key=lambda one: (not one.name, one.label.casefold())))
+
+    def _member(
+        self, member: bytes, record: Record | None, labels: dict[bytes, str]
+    ) -> schema.Member:
+        known, gate = self.peer.acquaintances, self.peer.node.gate
+        note = known.book.notes.get(member, Note())
+        inviter = record.chain[-2].member if record and len(record.chain) > 1 else None
+        return schema.Member(
+            id=member.hex(),
+            name=record.name if record else note.name,
+            nickname=known.nickname(record) if record else note.nickname,
+            label=labels.get(member) or known.label(member),
+            trust=trust.USUAL if note.trust is None else note.trust,
+            last_heard=gate.roster.last_heard(member),
+            invited_by=labels.get(inviter) or known.label(inviter) if inviter else None,
+            admin=gate.is_admin(member),
+            upgraded=not (record and record.former),
+        )
+
+    async def _find(self, who: str) -> schema.Member:
+        """By id or its start, or else by label, nickname or name. Never one of several."""
+        members, text = (await self.members()).members, who.strip().casefold()
+        start = text.removeprefix("#")
+        by_id = [m for m in members if len(start) >= _SHORTEST_ID and m.id.startswith(start)]
+        by_name = [
+            m
+            for m in members
+            if text in map(str.casefold, filter(None, (m.label, m.nickname, m.name)))
+        ]
+        found = [m for m in by_id if m.id == start] or [
+            *{m.id: m for m in by_id + by_name}.values()
+        ]
+        if len(found) > 1:
+            labels = ", ".join(f"{member.label} ({member.id[:8]})" for member in found)
+            raise InputError(f"{who!r} could be any of {labels}. Give the id.")
+        if found:
+            return found[0]
+        absent = self.peer.node.gate.roster.times
+        if start in (member.hex() for member in absent):  # their entries have expired or gone
+            return self._member(bytes.fromhex(start), None, {})
+        raise NotFoundError(f"No member is called {who!r}. `swarmix members` lists them.")
+
+    def _behind(self, member: bytes) -> dict[bytes, list[bytes]]:
+        """Each listed member who came through this one, with the rest of their chain."""
+        node = self.peer.node
+        chains = [entry.record.chain for cache in node.caches for entry in cache.everything()]
+        ways = (members_of(chain) for chain in (*chains, node.gate.chain))
+        return {way[-1]: way[way.index(member) + 1 :] for way in ways if member in way[:-1]}
+
+    @route("GET", "/v1/members/{who}")
+    async def member(self, who: str) -> schema.MemberInFull:
+        """One member, with their favourites and how far the owner agrees with them."""
+        peer, found = self.peer, await self._find(who)
+        member, favourites, gaps = bytes.fromhex(found.id), [], []
+        for entry in peer.node.caches.of(member):
+            if (domain := domain_of(entry.record.topic)) is None:
+                continue
+            theirs, shelf = entry.record.profile, peer.owner.shelf(domain)
+            places, both = locate(shelf.own.keys, theirs.keys)
+            gaps += np.abs(shelf.own.values[places[both]] - theirs.values[both]).tolist()
+            for row in np.lexsort((theirs.order, theirs.steps))[::-1][:FAVOURITES].tolist():
+                key = int(theirs.keys[row])
+                item = theirs.item(key)
+                title = shelf.catalog.title(item) or (key < 0 and theirs.named[key].title) or None
+                favourites.append(schema.Favourite(item, title, float(theirs.values[row]), domain))
+        favourites.sort(key=lambda favourite: -favourite.value)
+        invited = {way[0] for way in self._behind(member).values()}
+        return schema.MemberInFull(
+            **asdict(found),
+            favourites=favourites[:FAVOURITES],
+            in_common=len(gaps),
+            agreement=round(sum(gap <= 1 for gap in gaps) / len(gaps), 3) if gaps else None,
+            invited=sorted(map(peer.acquaintances.label, invited)),
+        )
+
+    @route("PATCH", "/v1/members/{who}")
+    async def patch_member(self, who: str, body: schema.MemberPatch) -> schema.Member:
+        """Set a nickname or trust, which are private. The founder can also make an admin."""
+        peer, found = self.peer, await self._find(who)
+        member, fields = bytes.fromhex(found.id), dict[str, object]()
+        if body.nickname is not UNSET:
+            fields["nickname"] = " ".join((body.nickname or "").split())
+        if body.trust is not UNSET:
+            fields["trust"] = body.trust
+        if body.admin is not UNSET and body.admin != found.admin:
+            if not peer.is_founder:
+                raise InputError("Only the founder can make an admin.")
+            if not body.admin:
+                raise InputError("An admin stays one until the founder removes them.")
+            await peer.decree(Grant(member))
+        if fields:
+            await peer.acquaintances.note(member, name=found.name, **fields)
+            peer.advice.follow(peer.owner)
+            peer.react()
+        return self._member(member, peer.acquaintances.records().get(member), {})
+
+    @route("DELETE", "/v1/members/{who}")
+    async def remove(self, who: str, query: schema.RemovalQuery | None = None) -> schema.Removed:
+        """Remove a member for good. The swarm's key changes, and every invite so far ends."""
+        peer, found = self.peer, await self._find(who)
+        node, member = peer.node, bytes.fromhex(found.id)
+        peer.check_may_remove()
+        if found.admin and not peer.is_founder:
+            raise InputError("Only the founder can remove an admin, and nobody the founder.")
+        keeping = (query or schema.RemovalQuery()).invitees == "keep"
+        behind = self._behind(member)
+        # Removing one's own inviter must not remove oneself.
+        kept = {way[0] for last, way in behind.items() if keeping or last == node.identity.id}
+        labels = {last: peer.acquaintances.label(last) for last in behind}
+        await peer.decree(Removal(member, frozenset(kept), node.gate.decrees_by(member)))
+        await peer.acquaintances.note(member, trust=None)
+        return schema.Removed(
+            [found.label, *sorted(labels[m] for m, way in behind.items() if way[0] not in kept)],
+            sorted(labels[m] for m, way in behind.items() if way[0] in kept),
+        )

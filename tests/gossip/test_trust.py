@@ -1,0 +1,51 @@
+"""Trust along invitations, and decrees in any order."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peer.members import trust
+from peer.members.admission import Step
+from peer.members.decrees import Decree, Grant, Removal, Standing
+
+
+def chain(letters):
+    return tuple(Step(letter.encode()) for letter in letters.split())
+
+
+def says(own, *others, **chosen):
+    levels = {name.encode(): level for name, level in chosen.items()}
+    return trust.weights(chain(own), [chain(other) for other in others], levels)
+
+
+def test_a_crowd_behind_one_member_counts_as_less_than_one_other():
+    honest, crowd = ["f", "f a", "f a b"], [f"f m s{n}" for n in range(50)]
+    found = says("f me", *honest, *crowd)
+    assert found[:3] == [1, 1, 1] and sum(found[3:]) < 1
+
+
+def test_all_whom_ones_own_inviter_invited_count_in_full():
+    assert set(says("f m me", "f", *(f"f m o{n}" for n in range(50)))) == {1}
+
+
+def test_distrust_reaches_those_behind_a_member_unless_they_are_trusted_by_name():
+    assert says("f me", "f a", "f a b", "f a c", "f a c d", a=0, c=1.5) == [0, 0, 1.5, 1]
+    assert says("f me", "f", "f a", f=0) == [0, 1]
+
+
+DECREES = [
+    Decree(b"1", b"f", 1, Grant(b"a")),
+    Decree(b"2", b"f", 2, Grant(b"b")),
+    Decree(b"3", b"a", 3, Removal(b"x")),
+    Decree(b"4", b"f", 4, Removal(b"a", upheld=frozenset([b"3"]))),
+    Decree(b"5", b"a", 0, Removal(b"y")),  # after a's own removal, and dated back
+    Decree(b"6", b"b", 5, Removal(b"f")),
+    Decree(b"7", b"z", 5, Removal(b"b")),
+    Decree(b"8", b"b", 5, Grant(b"z")),
+]
+
+
+@given(st.permutations(DECREES))
+def test_only_entitled_decrees_count_whatever_their_order(decrees):
+    standing = Standing(b"f", decrees)
+    assert (standing.in_force, standing.admins) == ({b"1", b"2", b"3", b"4"}, {b"f", b"b"})
+    assert [name for name in "abxyz" if standing.ban(chain(f"f {name}"))] == ["a", "x"]
