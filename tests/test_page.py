@@ -346,6 +346,37 @@ def test_thousands_of_ratings_and_what_others_receive(founder, visit):
     assert page.evaluate("navigator.clipboard.readText()") == founder.invite
 
 
+def test_members_are_named_nicknamed_trusted_and_removed(peers, visit):
+    ann = peers(None, "--name", "Ann")
+    bo = peers(ann, "--name", "<b>Bo</b>", ratings={"1": 5})
+    page = visit(ann)
+    expect(row(page, "Recommendations", "Item 1")).to_contain_text("<b>Bo</b> liked it")
+    go(page, "Swarm")
+    expect(row(page, "Neighbours", "<b>Bo</b>")).to_be_visible()
+    member = row(page, "Members", "<b>Bo</b>")
+    expect(member).to_contain_text("heard just now")
+    member.locator("summary").click()
+    expect(member).to_contain_text("Favourites: Item 1")
+    member.get_by_label("Nickname").fill("Bosse")
+    member.get_by_label("Trust").select_option("Never counts")
+    button(member, "Save").click()
+    expect(member.locator("summary")).to_contain_text(re.compile("^Bosse.*never counts"))
+    assert ann.recommended() == []
+
+    theirs = row(visit(bo), "Members", "Ann")
+    go(theirs.page, "Swarm")
+    theirs.locator("summary").click()
+    expect(button(theirs, "Save")).to_be_visible()
+    expect(button(theirs, "Remove from the swarm")).to_have_count(0)
+
+    member.locator("summary").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(member, "Remove from the swarm").click()
+    expect(member).to_have_count(0)
+    assert ann.get("/v1/members")["members"] == []
+    expect(theirs.page.locator("#state")).to_have_text("Removed")
+
+
 def test_an_outdated_copy_of_a_peer_offers_the_choice(peers, visit, tmp_path):
     hub = peers()
     owner = peers(hub, ratings={"1": 5})

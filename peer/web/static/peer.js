@@ -6,6 +6,7 @@ import { showConflict } from "./conflict.js";
 import { currentDomain, showDomains } from "./domains.js";
 import { byId, fill } from "./dom.js";
 import { showOptions } from "./import.js";
+import { listMembers } from "./members.js";
 import { drawOrbit, listNeighbors } from "./neighbors.js";
 import * as ratings from "./ratings.js";
 import * as recommendations from "./recommendations.js";
@@ -24,7 +25,7 @@ const VIEWS = {
   watchlist: [watchlist.refresh],
   ratings: [ratings.refresh],
   import: [showOptions, choices.refresh],
-  swarm: [showInvite, showShared, listNeighbors],
+  swarm: [showInvite, showShared, listMembers, listNeighbors],
 };
 
 let open = null;

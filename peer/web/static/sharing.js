@@ -54,7 +54,11 @@ export async function showShared() {
 }
 
 export async function showInvite() {
-  const { invite: link, warning } = await get("invite");
+  const { invite: link, warning } = await get("invite").catch((error) => {
+    if (error.status !== 400) throw error;
+    return { invite: "", warning: error.message }; // a removed member, for one, can invite nobody
+  });
+  byId("copy").disabled = !link;
   if (invite.value !== link) invite.value = link;
   setText(byId("invite-warning"), warning ?? "");
   byId("invite-warning").hidden = !warning;

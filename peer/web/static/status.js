@@ -9,6 +9,7 @@ const STATES = {
   joining: "Joining…",
   connected: "Connected",
   "cut-off": "Cut off",
+  removed: "Removed",
   stopped: "Stopped",
 };
 const FIRST_RATINGS = 5;
@@ -26,7 +27,7 @@ export function showState(state) {
 }
 
 export function showStatus(status) {
-  showState(status.state);
+  showState(status.removed ? "removed" : status.state);
   if (summary !== status.summary) fill(byId("summary"), withCode((summary = status.summary)));
   for (const figure of ["voters", "ratings", "shared"]) {
     setText(byId(`count-${figure}`), number(ofDomain(status)[figure]));

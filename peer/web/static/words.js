@@ -12,6 +12,15 @@ const STATES = { seen: "seen", want: "on your watchlist", "not-interested": "not
 
 export const markWords = ({ state, value }) => (state === "rated" ? starWords(value) : STATES[state]);
 
+const UNITS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };
+
+/** How long ago a Unix time was. */
+export function ago(time) {
+  const seconds = Date.now() / 1000 - time;
+  const [unit, length] = Object.entries(UNITS).find(([, length]) => seconds >= length) ?? [];
+  return unit ? `${count(Math.floor(seconds / length), unit)} ago` : "just now";
+}
+
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const nameOf = ({ item, title }) => title || `Item ${item}`;
