@@ -16,7 +16,11 @@ def test_the_sample_says_that_it_is_generated_and_is_well_formed():
     assert all(re.fullmatch(r".+ \((19|20)\d\d\)", title) for title in titles)
     assert set(np.diff(data.indptr)) <= set(range(25, 91))
     assert all(known.genres for known in data.described)
-    assert 300 < len(set(data.days)) <= 365
+    years = np.array([int(known.title[-5:-1]) for known in data.described])
+    released = dict(zip((known.item for known in data.described), years, strict=True))
+    rated = data.days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
+    assert set(rated) == set(range(2020, 2025))
+    assert (rated >= np.array([released[item] for item in data.items])[data.columns]).all()
     assert set(data.values * 2) <= set(range(1, 11))
 
 

@@ -6,9 +6,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from bootstrap.data.dataset import DAY, Dataset
+from bootstrap.data.dataset import Dataset
 from peer.imports.tables import read_rows
 from peer.items.described import Described
+from peer.items.titles import parse
 from peer.limits import MAX_RATING, MIN_RATING
 from peer.profile import Floats
 
@@ -26,7 +27,7 @@ TASTES = [taste for circle in CIRCLES for taste in circle]
 
 _SEED = 2006
 _FEWEST, _MOST = 25, 90
-_START, _DAYS = datetime(2024, 1, 1, tzinfo=UTC).timestamp(), 365
+_FIRST_YEAR, _LAST_YEAR = 2020, 2024  # of the ratings
 _GENRES = {"scifi": "Sci-Fi", "anime": "Animation"}  # the others are named as their tastes
 
 
@@ -41,8 +42,8 @@ def sample(raters: int = RATERS) -> Dataset:
         str(rater + 1): {items[film]: stars for film, stars in _rate(rater, appeal, fame).items()}
         for rater in range(raters)
     }
-    talked_of = dict(zip(items, np.random.default_rng(_SEED).random(len(items)), strict=True))
-    times = {rater: _when(int(rater), own, talked_of) for rater, own in ratings.items()}
+    years = {item: parse(title).year or 0 for item, title in zip(items, titles, strict=True)}
+    times = {rater: _when(int(rater), own, years) for rater, own in ratings.items()}
     described = [
         Described(item, title, genres=tuple(_GENRES.get(t) or t.title() for t in own.split()))
         for item, title, own in zip(items, titles, tastes, strict=True)
@@ -50,12 +51,17 @@ def sample(raters: int = RATERS) -> Dataset:
     return Dataset.from_ratings(NAME, ratings, described, times)
 
 
-def _when(rater: int, films: Collection[str], talked_of: dict[str, float]) -> dict[str, float]:
-    """Most films are watched within weeks of when they are talked of, and the rest at any time."""
-    rng, count = np.random.default_rng([_SEED, rater, 1]), len(films)
-    timely = np.array([talked_of[film] for film in films]) + rng.exponential(14 / _DAYS, count)
-    shares = np.where(rng.random(count) < 0.7, timely % 1, rng.random(count))  # of the year
-    return dict(zip(films, np.floor(_START + shares * _DAYS * DAY).tolist(), strict=True))
+def _when(rater: int, films: Collection[str], years: dict[str, int]) -> dict[str, float]:
+    """A film that comes out in the sample's years is mostly watched soon, any other at any time."""
+    rng, released = np.random.default_rng([_SEED, rater, 1]), np.array([years[f] for f in films])
+    start = np.array([_new_year(max(years[film], _FIRST_YEAR)) for film in films])
+    wait = rng.random(len(films)) ** np.where(released >= _FIRST_YEAR, 3, 1)
+    times = start + wait * (_new_year(_LAST_YEAR + 1) - start)
+    return dict(zip(films, np.floor(times).tolist(), strict=True))
+
+
+def _new_year(year: int) -> float:
+    return datetime(year, 1, 1, tzinfo=UTC).timestamp()
 
 
 def _appeal(tastes: list[str]) -> Floats:
