@@ -54,7 +54,9 @@ def test_a_newer_edition_replaces_the_older_but_never_changes_what_an_id_means(p
 
 def test_publishing_books_keeps_the_films(peers, tmp_path):
     (tmp_path / "ratings.csv").write_text("user,item,rating\nu,1,4\n")
-    (tmp_path / "books.csv").write_text("id,title,author\n1,Emma,Jane Austen\n")
+    (tmp_path / "books.csv").write_text(
+        "id,title,author\n3,Emma (Audio),Jane Austen\n1,Emma,Jane Austen\n2,Emma,JANE AUSTEN\n"
+    )
     founder = peers()
     friend = peers(founder)
     founder.command("publish", "--data", "sample")
@@ -63,7 +65,7 @@ def test_publishing_books_keeps_the_films(peers, tmp_path):
     def catalogs():
         return {domain["domain"]: domain["catalog"] for domain in friend.status["domains"]}
 
-    wait_for(lambda: catalogs() == {"films": len(TITLES), "books": 1})
+    wait_for(lambda: catalogs() == {"films": len(TITLES), "books": 3})
     export = 'Book Id,Title,Author,ISBN,My Rating,Exclusive Shelf\n9,Emma,Jane Austen,="",5,read\n'
     friend.call("POST", "/v1/import", export.encode())
     assert friend.get("/v1/ratings")["ratings"] == {"books:1": 5}

@@ -119,6 +119,10 @@ class Catalog:
     def look_up(self, described: Described, *, doubts: bool = True) -> Match:
         """What its aliases and title may mean here, and why. Of twins, the first stands for all."""
         match = self._match_index.match(described, doubts=doubts)
+        if len(match.items) > 1 and described.creator:  # editions: `Emma`, `Emma (Large Print)`
+            plain = naming.without_series(described.title).lower()
+            spelled = tuple(item for item in match.items if self[item].title.lower() == plain)
+            match = match._replace(items=spelled or match.items)
         if len(match.items) > 1 and set(match.items) <= set(self.twins.get(match.items[0], ())):
             first = self[match.items[0]]
             if first.aliases or first.genres or first.creator:  # more than the title agrees

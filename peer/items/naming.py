@@ -116,9 +116,13 @@ def work_aliases(title: str, creator: str, domain: str) -> list[str]:
     return [work_alias(title, creator, domain)] if title and creator and domain != FILMS else []
 
 
+def without_series(title: str) -> str:
+    return _SERIES_SUFFIX.sub("", title)
+
+
 def work_alias(title: str, creator: str, domain: str) -> str:
     """Title and creator name a work, whatever its edition: `book:emma:janeausten`."""
-    name = next(iter(titles.parse(_SERIES_SUFFIX.sub("", title)).names), "")
+    name = next(iter(titles.parse(without_series(title)).names), "")
     kind = "book" if domain == BOOKS else "work"
     return f"{kind}:{titles.key(name)}:{titles.key(creator)[:40]}"
 
