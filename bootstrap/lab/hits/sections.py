@@ -71,8 +71,15 @@ def _last(data: str, least: float, results: Sequence[Result]) -> Iterator[Row]:
 
 
 def _amazon(results: Sequence[Result]) -> Iterator[Row]:
-    yield from _figures("amazon-beauty, the last", results)
-    yield row("  next's hit rate", _hit_rate(results, NEXT), "{:.3f}", 0.085)
+    """The target is for gossiped caches, which are only made if cycles are asked for."""
+    gossiped = results[0].settled is not None
+    yield from _figures(
+        f"amazon-beauty, the last{'' if gossiped else ', on exact caches'}", results
+    )
+    if gossiped:
+        yield row("  next's hit rate", _hit_rate(results, NEXT), "{:.3f}", 0.085)
+    else:
+        yield Row("  next's hit rate on gossiped caches", "give --cycles 50", "≥ 0.085")
 
 
 def _friends(results: Sequence[Result]) -> Iterator[Row]:
@@ -118,12 +125,12 @@ def _taste(
 
 # Slowest first, so that no core is left waiting at the end.
 SECTIONS: Mapping[str, Section] = {
-    "amazon": Section([Run("amazon-beauty", "last", 0, 25, _TIMELY, ())], _amazon),
+    "amazon": Section([Run("amazon-beauty", "last", 0, 0, _TIMELY, ())], _amazon),
     "future": Section(
         [Run(TWEETS, "future", cut, 24, (NEXT, VOTES), _FEW) for cut in range(3)], _future
     ),
     "last-tweets": Section(
-        [Run(TWEETS, "last", 0, 20, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
+        [Run(TWEETS, "last", 0, 16, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
     ),
     "costs": Section(
         [
