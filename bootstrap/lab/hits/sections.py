@@ -127,7 +127,7 @@ def _taste(
 SECTIONS: Mapping[str, Section] = {
     "amazon": Section([Run("amazon-beauty", "last", 0, 0, _TIMELY, ())], _amazon),
     "future": Section(
-        [Run(TWEETS, "future", cut, 24, (NEXT, VOTES), _FEW) for cut in range(3)], _future
+        [Run(TWEETS, "future", cut, 36, (NEXT, VOTES), _FEW) for cut in range(3)], _future
     ),
     "last-tweets": Section(
         [Run(TWEETS, "last", 0, 16, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
@@ -141,7 +141,7 @@ SECTIONS: Mapping[str, Section] = {
     ),
     "random-tweets": _taste(TWEETS, 1, cycles=12, penalties=_FEW),
     "last-100k": Section(
-        [Run(ML_100K, "last", seed, 20, _TIMELY) for seed in range(3)], partial(_last, ML_100K, 1.1)
+        [Run(ML_100K, "last", seed, 32, _TIMELY) for seed in range(3)], partial(_last, ML_100K, 1.1)
     ),
     "random-100k": _taste(ML_100K, 3, alone=0.95),
     "random-small": _taste(ML_SMALL, 3, alone=0.95),
