@@ -1,6 +1,6 @@
 """What a server that knows everyone would answer: the yardstick for a swarm."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -97,6 +97,15 @@ class Central:
         self, method: Method = "most-frequent", communities: Communities | None = None
     ) -> float:
         return self.quality(method, communities).hit_rate
+
+    def hit_rate_among(self, users: Collection[int]) -> float:
+        """Most-frequent's, on a server that knows only these users."""
+        lists = {}
+        for user in users:
+            scores = self.table.row(self.profiles[user])
+            others = [(other, float(scores[other])) for other in users if other != user]
+            lists[user] = self.recommend(user, sorted(others, key=lambda other: -other[1]))
+        return quality(lists, self.hidden, len(self.items)).hit_rate
 
     @cached_property
     def similarity(self) -> float:

@@ -43,6 +43,7 @@ class Network:
         *,
         vicinity: int = 0,
         table: ScoreTable | None = None,
+        inviters: Sequence[int] = (),
     ) -> None:
         """A peer has a profile, or one in each of several domains.
 
@@ -72,8 +73,8 @@ class Network:
         self._listening: dict[str, int] = {}
         self._hosts: list[int] = []
         self._addresses = 0
-        for profile in profiles:
-            self.add(profile)
+        for peer, profile in enumerate(profiles):
+            self.add(profile, inviter=inviters[peer] if inviters else 0)
         for node, buddies in zip(self.nodes, buddy_graph(len(profiles), self.rng), strict=True):
             node.partners.befriend(self.nodes[buddy].reach.address for buddy in buddies)
 
@@ -133,6 +134,8 @@ class Network:
             node = make_node(identity, membership, settings, rng, self._read)
         if self._table:
             node.scorer.similarity = self._table
+            if settings.similarity == "cosine":
+                node.scorer.cosine = self._table
         if buddy is not None:
             node.partners.befriend(self.nodes[buddy].invite_addresses())
         return node
@@ -211,6 +214,10 @@ class Network:
     def held(self, peer: int, domain: str | None = None) -> list[Entry]:
         """A peer's cache, the voters first. By default, in the domain of the first profile."""
         return self.nodes[peer].cache(domain or self.domain)
+
+    def ranked(self, peer: int) -> list[Entry]:
+        """A peer's cache in the order in which a daemon reads it."""
+        return sorted(self.held(peer), key=lambda e: (e.over_quota, -e.similarity, e.record.author))
 
     def neighbors(self, peer: int, domain: str | None = None) -> list[int]:
         return [self.peer_of[entry.record.author] for entry in self.held(peer, domain)]

@@ -15,6 +15,7 @@ from bootstrap.lab.overlay import shape
 from bootstrap.lab.simulation import Faults, Simulation
 from bootstrap.lab.snapshot import Snapshot
 from bootstrap.lab.splits import Split
+from peer.gossip.ages import DAY, LIFETIME
 from peer.profile import STEPS_PER_STAR, Profile
 
 Figures = dict[str, Any]
@@ -62,15 +63,29 @@ def recommenders(simulation: Simulation) -> Figures:
 
 
 def catastrophe(settled: Simulation) -> Figures:
-    """Four peers in five die, and the rest go on for half as long again."""
+    """Four peers in five die, and the rest go on for half as long again.
+
+    The dead vote until they expire, so the survivors then live through that, at four cycles a day.
+    """
     simulation = Snapshot(settled).restore()
     simulation.kill(0.8)
     simulation.skip(settled.cycle // 2)
-    survivors = simulation.network.online
-    return {
+    network, central = simulation.network, simulation.central
+    survivors = network.online
+    figures = {
         "survivors before": settled.hit_rate(survivors),
         "survivors after": simulation.hit_rate(survivors),
         "survivors connected": connectivity(simulation)["connected"],
+    }
+    for _ in range(2 * round(LIFETIME / DAY) + 4):
+        network.now += DAY / 2
+        simulation.skip(2)
+    simulation.skip(settled.cycle // 4)
+    held = [other for peer in survivors for other in network.neighbors(peer)]
+    return figures | {
+        "dead still held": mean(other not in survivors for other in held),
+        "survivors alone": simulation.hit_rate(survivors),
+        "survivors' server": central.hit_rate_among(survivors),
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bootstrap.lab import baselines, probes
+from bootstrap.lab import baselines, invitations, probes
 from bootstrap.lab.bench import AMAZON, LASTFM, ML_1M, ML_100K, ML_SMALL, Need, Run
 from bootstrap.lab.probes import Figures
 from bootstrap.lab.simulation import CONTENDERS, Experiment
@@ -50,6 +50,7 @@ VICINITIES = {
     )
     for length in (5, 20)
 }
+BRIEF = Run(ML_100K, cycles=2)  # for probes that make swarms of their own
 STORMY = Run(ML_100K, Experiment(faults=probes.STORM), traced=False)
 LARGE = {
     "ml-1m": Run(ML_1M),
@@ -70,7 +71,7 @@ def _scale(run: Run, results: Results) -> Iterator[Row]:
     own = results[run]
     last, name = own["last"], f"{run.data}, {own['peers']:,} peers"
     recall, exchange, seconds, memory = {
-        ML_100K: (0.995, 3, 45, None),
+        ML_100K: (0.995, 1.6, 45, None),
         ML_1M: (0.95, None, 600, 4),
     }.get(run.data, (None,) * 4)
     yield row(f"{name}: recall at cycle {last.cycle}", last.recall, "{:.4f}", recall)
@@ -136,6 +137,25 @@ def _faults(results: Results) -> Iterator[Row]:
     yield Row("80% die: survivors' hit rate before; after", f"{before:.3f}; {after:.3f}")
     yield row("  share kept", _ratio(after, before), "{:.3f}", 0.95)
     yield row("  survivors connected", own["survivors connected"], "{:.1%}", 1)
+    alone, server = own["survivors alone"], own["survivors' server"]
+    yield row(
+        "  a month later: the dead's share of the caches", own["dead still held"], "{:.1%}", most=0
+    )
+    yield Row("  hit rate then; a server's with the survivors alone", f"{alone:.3f}; {server:.3f}")
+    yield row("  share kept", _ratio(alone, before), "{:.3f}")
+    yield row("  over that server's", _ratio(alone, server), "{:.3f}", 0.95)
+
+
+def _trust(results: Results) -> Iterator[Row]:
+    own = results[BRIEF]
+    for method, count in own["decided"].items():
+        what = f"{method}: most of a top ten that {invitations.SYBILS} identities decided"
+        yield row(what, count, "{}", most=3)
+    for size, by_tree in own["honest"].items():
+        (plain, usual), *others = by_tree.items()
+        yield row(f"Swarms of {size}: hit rate where {plain}", usual, "{:.3f}")
+        for tree, hit_rate in others:
+            yield row(f"  over that, where {tree}", _ratio(hit_rate, usual), "{:.3f}", 0.98)
 
 
 def _splits(data: str) -> list[Run]:
@@ -176,6 +196,7 @@ SECTIONS = {
     "faults": Section(
         [(DEFAULT, probes.catastrophe, probes.storm), (STORMY, probes.connectivity)], _faults
     ),
+    "trust": Section([(BRIEF, invitations.trusting)], _trust),
     **{name: Section([(run,)], partial(_scale, run)) for name, run in LARGE.items()},
     **{
         f"ridge-{name}": Section(

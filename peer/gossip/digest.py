@@ -29,8 +29,10 @@ class Difference(NamedTuple):
 class Index:
     """One state of a cache, as arrays. A settled peer builds it once for many exchanges."""
 
-    def __init__(self, cached: list[Entry], retired: list[Entry]) -> None:
+    def __init__(self, cached: list[Entry], retired: list[Entry], least: float = -np.inf) -> None:
+        """An entry less similar than `least` has its slot for another utility."""
         self.cached = cached
+        self._least = least
         self._entries = cached + retired
         words = b"".join([entry.record.words for entry in self._entries])
         self._words = np.frombuffer(words, "<u8").reshape(-1, 2)
@@ -41,8 +43,9 @@ class Index:
         return Stack([entry.record.profile for entry in self.cached])
 
     @cached_property
-    def by_similarity(self) -> list[Entry]:
-        return sorted(self.cached, key=lambda entry: (entry.over_quota, -entry.similarity))
+    def nearest(self) -> dict[bytes, Entry]:
+        ranked = sorted(self.cached, key=lambda entry: (entry.over_quota, -entry.similarity))
+        return {e.record.author: e for e in ranked if e.similarity >= self._least}
 
     @cached_property
     def places(self) -> dict[bytes, int]:

@@ -98,8 +98,8 @@ class Partners:
         heard = {member: load for member, load in loads.items() if load > FAIR_LOAD}
         if busy:
             named = {news.member: news.load for news in busy}
-            authors = (author for cache in self._caches for author in cache.cache)
-            heard |= {a: named[a[: wire.TINY_ID]] for a in authors if a[: wire.TINY_ID] in named}
+            unmet = [a for cache in self._caches for a in cache.cache if a not in self.met]
+            heard |= {a: named[tiny] for a in unmet if (tiny := a[: wire.TINY_ID]) in named}
         for member, load in heard.items():
             if member not in self.met and self._caches.of(member):
                 self._note_load(member, max(load, self.loads.get(member, 0)))
@@ -133,14 +133,13 @@ class Partners:
     def choose(self, cache: Swarmix | None) -> Partner | None:
         if self._misses >= PATIENCE and self.answered:
             return self._rng.choice(self.answered)  # so that news moves while most are away
-        entries = cache.nearest if cache else []
+        entries = cache.nearest if cache else {}
         return self._old_tie() or self._gossip_partner(entries) or self._last_resort()
 
-    def stranger(self, entries: Iterable[Entry]) -> Partner | None:
+    def stranger(self, entries: Mapping[bytes, Entry]) -> Partner | None:
         """A stranger's cache holds the most news, and the most similar stranger's the best."""
-        for entry in entries:
-            unmet = entry.record.author not in self.met
-            if unmet and entry.similarity > 0 and self._willing(entry):
+        for author, entry in entries.items():
+            if author not in self.met and entry.similarity > 0 and self._willing(entry):
                 return Partner.of(entry)
         return None
 
@@ -158,12 +157,12 @@ class Partners:
             return self.lost[0]
         return None
 
-    def _gossip_partner(self, entries: list[Entry]) -> Partner | None:
+    def _gossip_partner(self, entries: Mapping[bytes, Entry]) -> Partner | None:
         exploring = self.cycle > SETTLING and self._rng.random() < EXPLORE
         if partner := (self._contact() if exploring else None) or self.stranger(entries):
             return partner
         since, met = self.cycle - LATELY, self.met
-        rested = [entry for entry in entries if met.get(entry.record.author, since - 1) < since]
+        rested = [entry for author, entry in entries.items() if met.get(author, since - 1) < since]
         alike = [entry for entry in rested if entry.similarity > 0]
         # An entry with nothing in common is no better than a contact, and many hold the same ones.
         return self._any(alike) or self._contact() or self._any(rested)
@@ -250,11 +249,11 @@ class Partners:
 class RandomPartners(Partners):
     """The paper's choice: any cache entry, whether or not it has answered before."""
 
-    def stranger(self, entries: Iterable[Entry]) -> Partner | None:
+    def stranger(self, entries: Mapping[bytes, Entry]) -> Partner | None:
         return None
 
-    def _gossip_partner(self, entries: list[Entry]) -> Partner | None:
-        dialable = [entry for entry in entries if entry.dialable]
+    def _gossip_partner(self, entries: Mapping[bytes, Entry]) -> Partner | None:
+        dialable = [entry for entry in entries.values() if entry.dialable]
         return Partner.of(self._rng.choice(dialable)) if dialable else self._contact()
 
 

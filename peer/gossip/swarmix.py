@@ -8,6 +8,7 @@ An author's newest known record is in one of four places:
     dormant   it has expired, by a clock that may yet be corrected
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -28,7 +29,8 @@ from peer.recommend.timeliness import reference_day
 MAX_WITHDRAWALS = 500
 MAX_EVICTED = 256
 MAX_GUESTS = 256
-MAX_GUEST_BYTES = 16 * limits.MIB
+MAX_GUEST_BYTES = 14 * limits.MIB  # counted when a large one arrives
+SMALL_GUEST = 8 * 1024
 RUMOR_TELLINGS = 5
 MAX_RUMORS = 16
 EARLIER = 4  # versions of an entry that a digest is searched for
@@ -63,19 +65,17 @@ class Swarmix(Gep3[bytes, Entry]):
     @property
     def index(self) -> Index:
         if self._index is None:
-            self._index = Index(list(self.cache.values()), list(self.retired.values()))
+            least = self.bars[0] if len(self.bars) > 1 else -math.inf
+            self._index = Index(list(self.cache.values()), list(self.retired.values()), least)
         return self._index
 
     @property
-    def nearest(self) -> list[Entry]:
+    def nearest(self) -> dict[bytes, Entry]:
         """Whom to dial: those who are here for their similarity, the most similar first.
 
         The timely are much the same few for everybody, and could not answer them all.
         """
-        ranked = self.index.by_similarity
-        if len(self.bars) < 2:
-            return ranked
-        return [entry for entry in ranked if entry.similarity >= self.bars[0]]
+        return self.index.nearest
 
     @property
     def is_empty(self) -> bool:
@@ -232,7 +232,8 @@ class Swarmix(Gep3[bytes, Entry]):
 
     def _host(self, guest: Entry) -> None:
         self.guests[guest.record.author] = guest
-        size = sum([len(entry.record.body or b"") for entry in self.guests.values()])
+        large = len(guest.record.body or b"") > SMALL_GUEST
+        size = sum([len(e.record.body or b"") for e in self.guests.values()]) if large else 0
         while len(self.guests) > MAX_GUESTS or size > MAX_GUEST_BYTES:
             size -= len(self.guests.pop(next(iter(self.guests))).record.body or b"")
 

@@ -18,20 +18,22 @@ from peer.gossip.events import Event, SimilarityFailed
 from peer.members.admission import Chain
 from peer.members.trust import way_down
 from peer.profile import Floats, Profile, Stack
-from peer.recommend.similarity import Similarity
+from peer.recommend.similarity import Similarity, cosine
 from peer.recommend.timeliness import timeliness
 
 
 class Scorer:
     def __init__(self, similarity: Similarity, events: list[Event]) -> None:
         self.similarity = similarity
+        self.cosine: Similarity = cosine  # timeliness rests on it, whatever the similarity is
         self._events = events
 
     def __call__(self, own: Profile, others: Stack, day: int | None) -> list[Floats]:
         """An array for each utility. With no day, similarity is the only one."""
         scores = [self.similarities(own, others)]
         if day is not None:
-            scores.append(timeliness(own, others, day))
+            known = scores[0] if self.similarity is self.cosine else None
+            scores.append(timeliness(own, others, day, self.cosine, known))
         return scores
 
     def similarities(self, own: Profile, others: Stack) -> Floats:

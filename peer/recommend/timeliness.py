@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from peer.profile import Floats, Ints, Profile, Stack
-from peer.recommend.similarity import cosine
+from peer.recommend.similarity import Similarity, cosine
 
 HALF_LIFE = 4.0  # days
 SITTING = 2.0  # ratings in one day that count in full
@@ -104,20 +104,43 @@ def _of_late(own: Profile) -> Profile:
     return Profile(keys, steps[steps > 0], named, domain=own.domain)
 
 
+class _Traits(NamedTuple):
+    """What timeliness needs of each profile in a stack, whoever the owner is."""
+
+    latest: Floats
+    activity: Floats
+    length: Floats
+    to_offer: Floats
+
+
 @_remembered
-def _activities(others: Stack) -> tuple[Floats, Floats]:
+def _traits(others: Stack) -> _Traits:
     paces = [pace(profile) for profile in others.profiles]
-    return np.array([p.latest for p in paces], float), np.array([p.activity for p in paces])
+    return _Traits(
+        np.array([p.latest for p in paces], float),
+        np.array([p.activity for p in paces]),
+        (others.norms / TYPICAL_NORM) ** LENGTH_POWER,
+        others.sizes / (others.sizes + SHORT),
+    )
 
 
-def timeliness(own: Profile, others: Stack, day: int) -> Floats:
-    """Higher for those who have the owner's latest items, and for those active around `day`."""
-    similarity, of_late = cosine(own, others), _of_late(own)
-    latest, activity = _activities(others)
-    activity = activity * np.exp2(np.minimum(latest - day, 0) / HALF_LIFE)
+def timeliness(
+    own: Profile,
+    others: Stack,
+    day: int,
+    cosine: Similarity = cosine,
+    similarity: Floats | None = None,
+) -> Floats:
+    """Higher for those who have the owner's latest items, and for those active around `day`.
+
+    To save work, a caller may bring a quicker `cosine`, or the `similarity` that it gives.
+    """
+    if similarity is None:
+        similarity = cosine(own, others)
+    of_late, traits = _of_late(own), _traits(others)
+    activity = traits.activity * np.exp2(np.minimum(traits.latest - day, 0) / HALF_LIFE)
     active = ACTIVITY_WEIGHT * (similarity + STRANGER) * activity / (activity + HALF_ACTIVE)
     if not len(of_late):
         return similarity + active
-    lately = cosine(of_late, others) * (others.norms / TYPICAL_NORM) ** LENGTH_POWER
-    to_offer = others.sizes / (others.sizes + SHORT)
-    return np.asarray((lately + COSINE_WEIGHT * similarity + active) * to_offer)
+    lately = cosine(of_late, others) * traits.length
+    return np.asarray((lately + COSINE_WEIGHT * similarity + active) * traits.to_offer)

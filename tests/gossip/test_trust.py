@@ -3,6 +3,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bootstrap.data.sample import sample
+from bootstrap.frac.tuning import tuned
+from bootstrap.lab import invitations
+from bootstrap.lab.central import Central
+from peer.gossip.settings import Settings
 from peer.members import trust
 from peer.members.admission import Step
 from peer.members.decrees import Decree, Grant, Removal, Standing
@@ -30,6 +35,15 @@ def test_all_whom_ones_own_inviter_invited_count_in_full():
 def test_distrust_reaches_those_behind_a_member_unless_they_are_trusted_by_name():
     assert says("f me", "f a", "f a b", "f a c", "f a c d", a=0, c=1.5) == [0, 0, 1.5, 1]
     assert says("f me", "f", "f a", f=0) == [0, 1]
+
+
+def test_two_hundred_copies_of_the_owner_decide_little_and_would_without_trust(monkeypatch):
+    data = sample().first(60)
+    central, communities = Central(data, Settings()), tuned(data)
+    monkeypatch.setattr(invitations, "CYCLES", 6)
+    assert max(invitations.attack(central, communities, 1).values()) <= 3
+    monkeypatch.setattr(trust, "weights", lambda own, chains, chosen: [1.0] * len(chains))
+    assert invitations.attack(central, communities, 1)["most-frequent"] > 3
 
 
 DECREES = [
