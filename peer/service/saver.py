@@ -24,7 +24,8 @@ class Saver:
         self._store = store
         self._writer = writer
         self._problems = problems
-        self._changed = self._urgent = False
+        # Changes are numbered: the last one noted, the last urgent one, and the last one stored.
+        self._noted = self._urgent = self._stored = 0
         self._turn = asyncio.Lock()
         self._saving: asyncio.Task[None] | None = None
         self._scrubbing: asyncio.Task[None] | None = None
@@ -33,42 +34,44 @@ class Saver:
             self._scrub_soon()
 
     def note_change(self, *, urgent: bool) -> None:
-        self._changed = True
-        self._urgent |= urgent
+        self._noted += 1
+        if urgent:
+            self._urgent = self._noted
         if self._saving is None and not self._writer.closed:
             self._saving = asyncio.create_task(self._save_in_time())
 
     async def flush(self) -> bool:
         """Store what may not wait, before a message leaves. False if the disk refused."""
-        if self._urgent:
-            await asyncio.shield(self._save(only_urgent=True))
-        return not self._urgent
+        needed = self._urgent
+        if self._stored < needed:
+            await asyncio.shield(self._save(needed))
+        return self._stored >= needed
 
     async def _save_in_time(self) -> None:
         try:
-            while self._changed:
+            while self._stored < self._noted:
                 now = time.monotonic()
                 spent = max(self._budget_spent_until, now - PROMPT_SAVES * SAVE_DELAY) + SAVE_DELAY
                 self._budget_spent_until = spent
                 await asyncio.sleep(max(0, spent - now))
-                await asyncio.shield(self._save(only_urgent=False))
+                await asyncio.shield(self._save(self._noted))
         finally:
             self._saving = None
 
-    async def _save(self, *, only_urgent: bool) -> None:
+    async def _save(self, needed: int) -> None:
+        """Store the node as it is now, unless that change has been stored meanwhile."""
         async with self._turn:
-            if not (self._urgent if only_urgent else self._changed):
+            if self._stored >= needed:
                 return
-            urgent, self._changed = self._urgent, False
+            noted, urgent = self._noted, self._stored < self._urgent
             write = partial(self._store.write_gossip, *gossip.snapshot(self._node), synced=urgent)
             try:
                 await self._writer.store(write)
             except StorageError as error:
-                self._changed = True
                 if not self._writer.closed:
                     self._problems.report("store", str(error))
                 return
-            self._urgent &= self._changed  # a change that came meanwhile may be urgent too
+            self._stored = noted
             self._problems.solve("store")
             if self._store.needs_scrub:
                 self._scrub_soon()
@@ -90,7 +93,8 @@ class Saver:
         for task in filter(None, (self._saving, self._scrubbing)):
             task.cancel()
         try:
-            self._store.write_gossip(*gossip.snapshot(self._node), synced=self._urgent)
+            urgent = self._stored < self._urgent
+            self._store.write_gossip(*gossip.snapshot(self._node), synced=urgent)
         except StorageError as error:
             self._problems.report("store", str(error))
             return
