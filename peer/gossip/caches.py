@@ -13,6 +13,7 @@ from peer.gossip.gate import Gate
 from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.swarmix import Swarmix
 from peer.items import domains
+from peer.members.identity import fingerprint
 
 MAX_CHECKS = 128  # signatures for one message; what is left over is offered again
 
@@ -136,7 +137,9 @@ class Caches:
             return record
         if parcel.delta and parcel.delta.base == held.record.edited and bare.is_signed:
             body = delta.apply(parcel.delta, held.record.body)
-            return self._read(bare.head, body, held.record.admission)
+            # A misfit may be the author's doing, so its bearer is not refused for it.
+            if fingerprint(body) == bare.body_hash:
+                return self._read(bare.head, body, held.record.admission)
         return bare
 
     def admit(self, found: list[News], sender: bytes, host: int) -> None:

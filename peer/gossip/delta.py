@@ -64,7 +64,7 @@ def apply(delta: wire.Delta, base: bytes) -> bytes:
             pieces.append(part)
             continue
         start, length = part
-        if start < used or start + length > len(base):
+        if start < used:
             raise RefusedError("malformed")
         used = start + length
         pieces.append(base[start:used])

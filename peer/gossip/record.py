@@ -46,6 +46,8 @@ class Record:
         self, swarm: Swarm, head: bytes, body: bytes | None, admission: bytes = b""
     ) -> None:
         fields = codec.decode(head[SIGNATURE_BYTES:], Head)
+        if max(fields.unchanged, fields.running) > fields.version:
+            raise RefusedError("malformed")
         if body is not None and fingerprint(body) != fields.body_hash:
             raise RefusedError("forged")
         self.swarm = swarm

@@ -4,8 +4,10 @@ from random import Random
 
 import msgpack
 import pytest
+from msgspec.structs import replace
 
 from bootstrap.lab.network import EPOCH
+from peer import codec
 from peer.errors import RefusedError
 from peer.gossip import record as records
 from peer.gossip.address import LOCAL, host_number
@@ -50,6 +52,12 @@ def patching(*parts):
     return telling(parcel(EDITED, body=None, delta=Delta(1, list(parts))))
 
 
+def altered(true, **fields):
+    """A head that its author has signed with other fields."""
+    head = replace(codec.decode(true.head[64:], records.Head), **fields)
+    return identity(1).sign(b"swarmix record" + true.swarm.id, codec.encode(head))
+
+
 REFUSED = {
     "forged signature": telling(parcel(TRUE, head=b"x" * 64 + TRUE.head[64:])),
     "no signature": telling(parcel(TRUE, head=bytes(64) + TRUE.head[64:])),
@@ -69,7 +77,8 @@ REFUSED = {
     "item twice": telling(holding([2, 1, -1], [], b"ddd")),
     "more days than ratings": telling(holding([1], [], b"d", [20_000, 2])),
     "ragged digest": telling(parcel(TRUE), want=Want(b"1234")),
-    "false delta": patching(b"other bytes"),
+    "edited before time began": telling(parcel(TRUE, head=altered(TRUE, unchanged=2))),
+    "running before time began": telling(parcel(TRUE, head=altered(TRUE, running=2))),
     "delta that repeats its base": patching((0, 5), (0, 5)),
     "false edition": telling(piece=Piece(parcel(EDITION, head=b"x" + EDITION.head[1:]), 0, b"")),
     "false decree": telling(decrees=[parcel(TRUE)]),
@@ -99,6 +108,16 @@ def test_a_refused_message_changes_nothing(name):
         node.resume(exchange, REFUSED[name], LIAR, EPOCH)
     assert state(node) == before
     node.answer(telling(), LIAR, EPOCH)
+    assert identity(2).id in films(node).cache
+
+
+@pytest.mark.parametrize("part", [b"other bytes", (0, 5000)])
+def test_a_delta_from_another_body_is_left_out_and_its_bearer_is_not_blamed(part):
+    """An author can sign two bodies under one stamp, and honest holders then differ."""
+    node = victim()
+    node.answer(saying(identity(3), parcel(HELD)), LIAR, EPOCH)
+    node.answer(patching(part), LIAR, EPOCH)
+    assert films(node).cache[identity(3).id].record.head == HELD.head
     assert identity(2).id in films(node).cache
 
 
