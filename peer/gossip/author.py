@@ -4,6 +4,7 @@ Such a version is a rival. It comes from another copy of the peer's folder: this
 backup, or both are running. A peer with a rival shares nothing until its owner has chosen.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from peer.gossip import wire
@@ -11,10 +12,11 @@ from peer.gossip.ages import DAY, Ages
 from peer.gossip.entry import Entry
 from peer.gossip.events import Event, Hasten, MustStore
 from peer.gossip.gate import Gate
-from peer.gossip.record import Head, Record, sign
+from peer.gossip.record import CARD, Head, Record, sign
 from peer.members.identity import Identity, fingerprint
 
 HEARTBEAT = DAY
+HOLDER_SEARCH = 5  # exchanges after a start, in which to find somebody who holds a profile of ours
 _REMEMBERED_RUNS = 64
 _REMEMBERED_EDITS = 256
 
@@ -48,6 +50,8 @@ class Author:
         self.rivals: dict[str, Record] = {}  # by topic
         # Whether a partner has lately shown what it has of ours. Until then nothing goes unasked.
         self.checked = True
+        self._unvouched: set[str] = set()  # topics of which no holder has shown its copy yet
+        self._search_left = 0  # exchanges, after which those are shared anyway
         self._gate = gate
         self._ages = ages
         self._events = events
@@ -62,7 +66,33 @@ class Author:
 
     def shown(self, topic: str) -> Entry | None:
         """The record that others may have on a topic."""
-        return None if self.rivals else self.entries.get(topic)
+        own = self.entries.get(topic)
+        if self.rivals or own is None:
+            return None
+        return None if own.record.withdrawn and own.expired(self._ages.now) else own
+
+    # Checking, in case this folder is an old backup
+
+    def volunteered(self, topic: str) -> Entry | None:
+        """The record for a partner that has shown no copy of it, and so could reveal no rival."""
+        own = self.shown(topic)
+        is_safe = self.checked and topic not in self._unvouched
+        return own if own and (is_safe or own.record.withdrawn) else None
+
+    def seek_holders(self) -> None:
+        """Keep each profile from strangers until a holder has shown that it has no other."""
+        self._unvouched = {topic for topic, own in self.entries.items() if own.record.body}
+        self._search_left = HOLDER_SEARCH
+
+    def reassure(self, held: Iterable[str], *, opening: bool) -> None:
+        """A partner has shown no strange version. It holds records of ours on these topics."""
+        self.checked = True
+        if self._unvouched:
+            self._unvouched.difference_update(held)
+            if opening:
+                self._search_left -= 1
+            if self._search_left <= 0:
+                self._unvouched.clear()
 
     # Signing
 
@@ -110,7 +140,9 @@ class Author:
             lineage.edits = [*lineage.edits[1 - _REMEMBERED_EDITS :], version]
         lineage.add(self._run, version)
         bases = held.bases_of(record) if held else {}
-        self.entries[topic] = Entry(record, self._ages.now, bases=bases)
+        # A withdrawal is never renewed, so a clock that is behind must not make it look expired.
+        born = self._ages.latest if record.withdrawn else self._ages.now
+        self.entries[topic] = Entry(record, born, bases=bases)
         self._events.append(MustStore())
 
     # Rivals
@@ -135,7 +167,8 @@ class Author:
             self._events.append(MustStore())
             return
         self.lineage.add(other.run, other.version)
-        self._sign(other.topic, held.record.body if held else other.body)
+        unheld = b"" if other.topic == CARD else None  # never a profile that only the other has
+        self._sign(other.topic, held.record.body if held else unheld)
         self._events.append(Hasten())
 
     def prevail(self) -> None:
@@ -147,4 +180,5 @@ class Author:
             held = self.entries.get(topic)
             self._sign(topic, held.record.body if held else None, anew=True)
         self.rivals = {}
+        self._unvouched.clear()
         self._events.append(Hasten())

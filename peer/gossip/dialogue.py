@@ -7,6 +7,7 @@ from peer.gossip.ages import Ages
 from peer.gossip.author import Author
 from peer.gossip.caches import Caches
 from peer.gossip.digest import Index
+from peer.gossip.entry import Entry
 from peer.gossip.exchange import State
 from peer.gossip.swarmix import Swarmix
 
@@ -35,21 +36,30 @@ class Dialogue:
 
     def introduce(self, section: wire.Section) -> None:
         """Add our own record unasked, if it is small enough to cost less than being asked."""
-        own = self._author.shown(section.topic)
-        if own and self._author.checked and len(own.record.body or b"") <= 2 * delta.SMALL:
+        own = self._author.volunteered(section.topic)
+        if own and len(own.record.body or b"") <= 2 * delta.SMALL:
             section.parcels = [own.parcel(self._ages), *section.parcels]
 
     def swaps(self, message: wire.Message) -> dict[str, list[wire.Parcel]]:
-        """The answers to wants for everything: the caches, before the message is taken in."""
+        """The answers to wants for everything: others' records, before the message is taken in."""
         asked = [section.topic for section in message.sections if section.want == wire.EVERYTHING]
         if asked and message.broad:
             asked += [topic for topic in self._caches.by_topic if topic not in asked]
         return {topic: self._everything(topic) for topic in asked}
 
     def _everything(self, topic: str) -> list[wire.Parcel]:
-        own, cache = self._author.shown(topic), self._caches.by_topic.get(topic)
-        others = self._offers.everything(cache) if cache else []
+        cache = self._caches.by_topic.get(topic)
+        return self._offers.everything(cache) if cache else []
+
+    def _with_own(self, own: Entry | None, others: list[wire.Parcel]) -> list[wire.Parcel]:
         return [own.parcel(self._ages), *others] if own else others
+
+    def survey(self, request: wire.Message) -> list[wire.Section]:
+        """The answer to a program that only reads, and so passes nothing on."""
+        return [
+            wire.Section(topic, parcels=self._with_own(self._author.shown(topic), others))
+            for topic, others in self.swaps(request).items()
+        ]
 
     def respond(
         self,
@@ -61,7 +71,7 @@ class Dialogue:
     ) -> tuple[list[wire.Section], list[wire.Busy]]:
         """The sections of an answer or a next request, and the overloaded whom both sides hold."""
         opening = answering and message.step == State.OPENING
-        addressed = message.to == self._own_id[: wire.TINY_ID]
+        addressed = self._is_addressed(message)
         doubted = self.doubted(message)
         batch = offer.ANSWERED if answering else offer.PUSHED
         sections, busy = [], []
@@ -70,7 +80,8 @@ class Dialogue:
                 continue
             section = self._section(theirs.topic, cache, partner)
             if theirs.topic in swaps:
-                section.parcels = swaps[theirs.topic]
+                own = None if doubted else self._author.volunteered(theirs.topic)
+                section.parcels = self._with_own(own, swaps[theirs.topic])
             else:
                 offered = self._offers.to(cache, theirs, partner, message.salt, batch)
                 section.parcels, section.notices = offered.parcels, offered.notices
@@ -87,21 +98,35 @@ class Dialogue:
                 sections.append(section)
         return sections, busy[: wire.MAX_HEARSAY]
 
+    def _is_addressed(self, message: wire.Message) -> bool:
+        """Only then is each section's `yours` about a record of ours."""
+        return message.to == self._own_id[: wire.TINY_ID]
+
+    def check_own(self, message: wire.Message) -> None:
+        """Let the author know if the sender has nothing of ours that we did not sign."""
+        if self._is_addressed(message) and not self.doubted(message):
+            held = (section.topic for section in message.sections if section.yours)
+            self._author.reassure(held, opening=message.step == State.OPENING)
+
     def doubted(self, message: wire.Message) -> list[str]:
         """The topics in which the sender claims a version of ours that we did not sign."""
-        if message.to != self._own_id[: wire.TINY_ID]:
+        if not self._is_addressed(message):
             return []
         return [s.topic for s in message.sections if self._author.doubts(s.topic, s.yours)]
 
     def confirms(self, message: wire.Message) -> bool:
-        """Whether the sender has stored every withdrawal of ours."""
-        if message.unsaved or message.to != self._own_id[: wire.TINY_ID]:
+        """Whether the sender has stored every withdrawal of ours, or has let it expire."""
+        if message.unsaved or not self._is_addressed(message):
             return False
-        own = [entry.record for entry in self._author.entries.values() if entry.record.withdrawn]
+        own = [entry for entry in self._author.entries.values() if entry.record.withdrawn]
         if not own:
             return False
         held = {s.topic: s.yours.version for s in message.sections if s.yours}
-        return all(held.get(record.topic) == record.version for record in own)
+        return all(
+            held.get(entry.record.topic) == entry.record.version
+            or (entry.expired(self._ages.now) and entry.record.topic not in held)
+            for entry in own
+        )
 
     def _heard(self, message: wire.Message, opening: bool) -> list[wire.Section]:
         """Its sections. A topic that a broad opening leaves out is one that the sender lacks."""
@@ -135,7 +160,8 @@ class Dialogue:
         self, section: wire.Section, theirs: wire.Notice | None, cache: Swarmix, salt: int
     ) -> None:
         """Bring the partner's copy of our own record up to date."""
-        own = self._author.shown(section.topic)
+        author = self._author
+        own = author.shown(section.topic) if theirs else author.volunteered(section.topic)
         if own and (theirs is None or theirs.version < own.record.version):
             section.parcels = [own.parcel(self._ages, theirs=theirs), *section.parcels]
             if theirs is None and not own.record.withdrawn:  # only now can it choose for us

@@ -283,10 +283,10 @@ class Node:
         if member == self.identity.id:
             return wire.Message(self.identity.key)
         self.tick(now)
-        swaps = self.dialogue.swaps(request)
         if request.survey:
-            surveyed = [wire.Section(topic, parcels=parcels) for topic, parcels in swaps.items()]
+            surveyed = self.dialogue.survey(request)
             return self._message(member, request.step, request.salt, surveyed, True)
+        swaps = self.dialogue.swaps(request)
         self._pull(request, member, host, now)
         if request.step == State.OPENING:
             self._load += 1
@@ -353,8 +353,7 @@ class Node:
         self.newscast.pull(message.contacts, self.reach.address, host, self.ages)
         if self.leaving and self.dialogue.confirms(message):
             self._events.append(events.Confirmed(member))
-        if message.to and not self.dialogue.doubted(message):
-            author.checked = True
+        self.dialogue.check_own(message)
         if member == self.identity.id:  # our own letter
             return
         self.gate.turned_away = False

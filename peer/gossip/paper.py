@@ -36,10 +36,16 @@ class PaperSwarmix(Swarmix):
 
 
 class PaperDialogue(Dialogue):
+    _withheld: frozenset[str] = frozenset()  # the topics that the last opening had no record for
+
     def open(self, topics: Iterable[str], partner: bytes | None, salt: int) -> list[wire.Section]:
         sections = super().open(topics, partner, salt)
         for section in sections:
-            section.parcels = self._everything(section.topic)
+            own = self._author.volunteered(section.topic)
+            section.parcels = self._with_own(own, self._everything(section.topic))
+        self._withheld = frozenset(
+            section.topic for section in sections if not self._author.volunteered(section.topic)
+        )
         return sections
 
     def introduce(self, section: wire.Section) -> None:
@@ -53,8 +59,17 @@ class PaperDialogue(Dialogue):
         *,
         answering: bool,
     ) -> tuple[list[wire.Section], list[wire.Busy]]:
-        """The caller has said everything in its first request."""
-        return super().respond(message, partner, swaps, answering=True) if answering else ([], [])
+        """The caller has said everything in its first request, unless it had to check first."""
+        if answering:
+            return super().respond(message, partner, swaps, answering=True)
+        withheld, self._withheld = sorted(self._withheld), frozenset()
+        owed = (
+            [] if self.doubted(message) else filter(None, map(self._author.volunteered, withheld))
+        )
+        return [
+            wire.Section(own.record.topic, own.record.version, parcels=[own.parcel(self._ages)])
+            for own in owed
+        ], []
 
     def _want(self, cache: Swarmix, salt: int) -> wire.Want:
         return wire.EVERYTHING

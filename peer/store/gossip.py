@@ -123,4 +123,7 @@ def restore(node: Node, store: Store) -> None:
     for entry in own:
         node.caches.open(entry.record.topic)
     node.author.restore(own, memory.lineage, rivals)
-    node.author.checked = not memory.has_met  # nobody can hold a version of a peer that met nobody
+    # A peer that has run may be a backup, even one from before it met anybody.
+    node.author.checked = not (memory.has_met or memory.lineage.runs)
+    if memory.has_met:
+        node.author.seek_holders()

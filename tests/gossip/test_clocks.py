@@ -3,6 +3,7 @@
 import pytest
 
 from peer.gossip.ages import DAY
+from peer.gossip.events import Confirmed
 from tests.gossip.swarms import films, profiles
 from tests.gossip.test_deltas import hub_and_friends
 from tests.gossip.test_faults import pass_hours
@@ -57,3 +58,28 @@ def test_a_clock_that_goes_back_for_good_does_not_keep_anyone_young(network):
     network.skew[0] = -365 * DAY
     pass_hours(network, 26)
     assert age_at_hub(network) == pytest.approx(before + network.now - began, abs=4000)
+
+
+def test_a_withdrawal_made_under_a_slow_clock_counts_once_that_is_corrected(network):
+    network.skew[2] = -400 * DAY
+    network.share(2)
+    network.skew[2] = 0
+    network.run(2)
+    assert network.neighbors(0) == [1]
+
+
+def test_an_expired_withdrawal_neither_travels_nor_holds_up_leaving(network):
+    node = network.nodes[2]
+    network.share(2)
+    network.now += 70 * DAY
+    network.run(3)
+    [exchange] = node.start(network.now)
+    answer = network.nodes[0].answer(exchange.request, 7, network.now)
+    node.resume(exchange, answer, 8, network.now)
+    assert exchange.request is None
+
+    node.set_leaving(True, network.now)
+    [exchange] = node.start(network.now)
+    while request := exchange.request:
+        node.resume(exchange, network.nodes[0].answer(request, 7, network.now), 8, network.now)
+    assert Confirmed(network.nodes[0].identity.id) in node.take_events()

@@ -1,0 +1,104 @@
+"""An old backup is started, after a rating was taken back. That rating must reach nobody."""
+
+from contextlib import closing
+
+import pytest
+
+from bootstrap.lab.network import Network
+from peer.gossip import wire
+from peer.gossip.settings import Settings
+from peer.profile import Profile
+from peer.store import gossip
+from peer.store.home import Home
+from peer.store.store import Store
+from tests.gossip.swarms import SMALL, profiles
+
+OWNER = 1
+PROTOCOLS = pytest.mark.parametrize("protocol", ["default", "paper"])
+FILMS = Profile.of({"1": 5, "2": 4})
+BOOKS = Profile.of({"books:1": 5, "books:2": 1}, domain="books")
+FEWER_BOOKS = Profile.of({"books:1": 5}, domain="books")
+
+
+@pytest.fixture
+def backup(tmp_path):
+    with closing(Store(Home(tmp_path), {})) as store:
+        yield store
+
+
+def save(network, backup):
+    backup.write_gossip(*gossip.snapshot(network.nodes[OWNER]), synced=False)
+
+
+def start_from(backup, network, *shared, buddy=0):
+    old = network.nodes[OWNER]
+    network.nodes[OWNER] = node = network._blank(OWNER, old.identity, None)
+    gossip.restore(node, backup)
+    node.partners.befriend([network.nodes[buddy].reach.address])
+    node.move(old.reach.address)
+    network.share(OWNER, *shared)
+    return node
+
+
+def holders(network, profile):
+    owner = network.nodes[OWNER].identity.id
+    return [
+        peer
+        for peer, node in enumerate(network.nodes)
+        for cache in node.caches
+        if (held := cache.known(owner)) and held.record.body == profile.encoded
+    ]
+
+
+@PROTOCOLS
+@pytest.mark.parametrize("met", [True, False])
+@pytest.mark.parametrize("first", [0, OWNER])
+def test_among_friends_it_asks_before_it_tells(backup, protocol, met, first):
+    network = Network([FILMS, [FILMS, BOOKS], FILMS], Settings(protocol), 1)
+    network.run(5 if met else 0)
+    save(network, backup)
+    network.run(5)
+    network.share(OWNER, FILMS)
+    network.run(10)
+    node = start_from(backup, network, FILMS, BOOKS)
+    network.exchange(first)
+    network.run(10)
+    assert holders(network, BOOKS) == []
+    assert "profile/books" in node.author.rivals
+
+
+def test_a_stranger_or_a_neighbour_for_films_does_not_vouch_for_the_books(backup):
+    readers = [[profile, FEWER_BOOKS] for profile in profiles()[:40]]
+    readers[OWNER][1] = BOOKS
+    network = Network(readers, SMALL, 1)
+    network.run(20)
+    save(network, backup)
+    network.share(OWNER, profiles()[OWNER], FEWER_BOOKS)
+    network.run(30)
+    stranger = network.add(profiles()[50])
+    before = holders(network, BOOKS)
+    node = start_from(backup, network, profiles()[OWNER], BOOKS, buddy=stranger)
+    network.hurry(OWNER)
+    assert holders(network, BOOKS) == before
+    assert "profile/books" in node.author.rivals
+
+
+def test_a_message_meant_for_another_is_no_check(backup):
+    network = Network([FILMS, FILMS], Settings(), 1)
+    network.run(3)
+    save(network, backup)
+    node = start_from(backup, network, FILMS)
+    node.answer(wire.Message(network.nodes[0].identity.key, b"abc"), 7, network.now)
+    assert not node.author.checked
+
+
+@PROTOCOLS
+def test_a_peer_that_nobody_remembers_shares_again_all_the_same(backup, protocol):
+    network = Network([FILMS, BOOKS], Settings(protocol), 1)
+    network.run(3)
+    save(network, backup)
+    network.online.remove(0)
+    newcomer = network.add(FILMS, buddy=OWNER)
+    start_from(backup, network, BOOKS, buddy=newcomer)
+    network.run(8)
+    assert newcomer in holders(network, BOOKS)
