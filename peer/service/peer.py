@@ -13,8 +13,8 @@ from random import Random
 from peer.errors import InputError, RefusedError, StorageError
 from peer.gossip import events
 from peer.gossip.anti_entropy import Edition
-from peer.gossip.node import encode_shared
 from peer.gossip.paper import make_node
+from peer.gossip.replica import encode_shared
 from peer.gossip.settings import Settings
 from peer.items.domains import FILMS
 from peer.members.decrees import Ruling
