@@ -34,7 +34,7 @@ from peer.service.daemon import serve
 from peer.service.options import Options
 from peer.service.process import favour_the_loop
 
-USUAL = {"profiles": 500, "catalog": 10_000, "cache": 60}
+USUAL = {"profiles": 500, "catalog": 10_000, "cache": 80}
 TITLED = 4  # every fourth film that people rate is outside the catalog
 
 
