@@ -85,7 +85,16 @@ def test_a_backlog_logged_in_one_day_is_no_trend():
     given = among(watched({1: TODAY - 5, 2: TODAY - 4}), **friends, zed=backlog)
     assert best(given, 1) == [50]
     assert max(best(given)) < 1000
-    assert reference_day(Stack([backlog, friends["f1"]]), TODAY) == TODAY - 3
+
+
+def test_newcomers_backlogs_do_not_decide_what_day_it_is():
+    friends, own = circle(TODAY - 200), watched({1: TODAY - 205, 2: TODAY - 201})
+    backlogs = {
+        f"new{n}": watched(dict.fromkeys(range(1000 * n, 1000 * n + 900), TODAY)) for n in (1, 2, 3)
+    }
+    assert reference_day(Stack([*backlogs.values(), *friends.values()]), TODAY) == TODAY - 200
+    assert reference_day(Stack([*backlogs.values()]), TODAY) == 0
+    assert best(among(own, **friends, **backlogs), 1) == [50]
 
 
 def test_one_member_who_rates_today_leaves_an_old_data_sets_ages_alone():
@@ -155,3 +164,10 @@ def test_what_the_edition_chose_is_not_credited_to_a_friend():
         told = why(given, 20, method)
         assert told.startswith("From the edition")
         assert told.endswith("Bob gave it 1.5 stars")
+
+
+def test_an_edition_that_has_none_of_the_owners_items_claims_no_taste():
+    edition = tuned(population(60), 4)
+    for items, words in (genre(0)[:8], "liked by people with your taste"), ([9001], "widely liked"):
+        given = replace(among(profile(stars(items))), communities=edition)
+        assert why(given, best(given, 1)[0]) == f"From the edition: {words}"

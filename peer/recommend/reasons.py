@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from peer.profile import STEPS_PER_STAR, Keys, Stack
+from peer.profile import STEPS_PER_STAR, Keys, Stack, locate
 from peer.recommend.evidence import LIKED, Credit, Evidence, Neighbor
 
 MAX_NAMES = 3
@@ -21,9 +21,8 @@ def reason(
     """`critics` are the neighbours who disliked the item, with their stars."""
     # Under the paper's protocol any rating is a vote, a low one too.
     verb = "liked" if evidence.liked >= LIKED else "rated"
-    edition = "liked by people with your taste" if len(evidence.taste) else "widely liked"
     if credit.edition >= 0.5 or not credit.people:
-        parts = [f"From the edition: {edition}"]
+        parts = [f"From the edition: {_editions_case(evidence)}"]
         if credit.people:
             parts.append(f"{_names(credit.people)} {verb} it too")
     else:
@@ -47,6 +46,14 @@ def critics_of(keys: Keys, neighbors: Sequence[Neighbor]) -> list[list[tuple[Nei
         stars = int(stack.steps[cell]) / STEPS_PER_STAR
         found[int(stack.keys[cell])].append((neighbors[stack.rows[cell]], stars))
     return list(found.values())
+
+
+def _editions_case(evidence: Evidence) -> str:
+    """An edition that has none of the owner's items knows nothing of their taste."""
+    edition = evidence.communities
+    if edition and locate(edition.keys, evidence.taste.keys)[1].any():
+        return "liked by people with your taste"
+    return "widely liked"
 
 
 def _name(neighbor: Neighbor) -> str:

@@ -76,8 +76,7 @@ def latest_days(cache: Stack, today: int) -> list[int]:
 
 @_remembered
 def _latest_sitting(profile: Profile) -> int:
-    latest, crowds, _ = pace(profile)
-    return int(profile.days[crowds < BACKLOG].max(initial=0)) or latest
+    return int(profile.days[pace(profile).crowds < BACKLOG].max(initial=0))
 
 
 def reference_day(cache: Stack, today: int) -> int:
