@@ -73,13 +73,13 @@ async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
                 indent=None,
             )
         else:
-            await _greet(api, Home(folder), options)
+            _greet(api, Home(folder), options)
         await api.stopped.wait()
     # All is stored and closed. A thread that is still resolving a name must not delay the exit.
     os._exit(0)
 
 
-async def _greet(api: "Api", home: Home, options: "Options") -> None:
+def _greet(api: "Api", home: Home, options: "Options") -> None:
     """The lines name the token and the invite without showing them, since they end up in logs."""
     peer, flag = api.peer, dir_flag(home)
     token = "$SWARMIX_API_TOKEN" if options.token else f"$(cat {shlex.quote(str(home.token_file))})"
@@ -91,6 +91,6 @@ async def _greet(api: "Api", home: Home, options: "Options") -> None:
     say(f"  API      http://{api.address}")
     say(f"  Page     swarmix open{flag}")
     say(f"  Invite   swarmix invite{flag}")
-    if warning := (await api.invite()).warning:
+    if warning := api.invite_warning():
         say(f"           {warning.replace('This invite', 'For now it')}")
     say(f"  Try      curl{header} {shlex.quote(f'http://{api.address}/v1/recommendations')}")

@@ -57,20 +57,24 @@ class InvitesApi:
         secret = node.identity.derive(b"ticket" + seed)
         return Pass(own, admission.issue(node.identity, own, node.swarm, secret, era, once), secret)
 
-    def _spelled_out(self, made: Invitation) -> schema.Invite:
-        node, warning = self.peer.node, self.advertiser.problem
-        addresses = node.invite_addresses()
-        if self.peer.has_mailbox:
-            addresses = [address for address in addresses if not is_local(address)]
-        elif all(map(is_local, addresses)):
-            warning = (
+    def invite_warning(self) -> str | None:
+        """Why an invite made now may not lead a friend here."""
+        if not self.peer.has_mailbox and all(map(is_local, self.peer.node.invite_addresses())):
+            return (
                 "This invite works only on this machine. For friends elsewhere, restart with"
                 " --mailbox FOLDER, or with --listen 0.0.0.0:7470 if they can reach this machine."
             )
+        return self.advertiser.problem
+
+    def _spelled_out(self, made: Invitation) -> schema.Invite:
+        node = self.peer.node
+        addresses = node.invite_addresses()
+        if self.peer.has_mailbox:
+            addresses = [address for address in addresses if not is_local(address)]
         # Whoever finds a used single-use invite must not be able to read with it.
         key = None if made.once else node.gate.key
         invite = Invite(node.swarm, addresses, key, self._pass(made.seed, made.era, made.once))
-        return schema.Invite(_id(made), invite.encode(), addresses, warning)
+        return schema.Invite(_id(made), invite.encode(), addresses, self.invite_warning())
 
     def _state(self, made: Invitation) -> schema.InviteState:
         gate = self.peer.node.gate

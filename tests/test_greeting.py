@@ -1,0 +1,30 @@
+"""What `swarmix run` prints for a person. The other tests start peers with --json."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+
+from tests.peers import ENV, SWARMIX, wait_for
+
+
+@contextmanager
+def greeted(peer, *flags):
+    """Restarts the peer, and reads its greeting to the last line."""
+    peer.stop()
+    peer.process = subprocess.Popen(
+        [SWARMIX, "run", "--dir", peer.folder, *flags], stdout=subprocess.PIPE, text=True, env=ENV
+    )
+    with peer.process.stdout as lines:
+        assert any(line.startswith("  Try") for line in lines)
+        yield
+
+
+def test_a_peer_starts_with_a_single_use_invite_and_after_its_removal(peers):
+    founder, guest = peers(), peers(ratings={"a": 5})
+    with greeted(guest, "--buddy", founder.command("invite", "--once").stdout.strip()):
+        wait_for(lambda: founder.recommended() == ["a"])
+        assert json.loads(guest.command("invites", "--json").stdout)["invites"] == []
+        founder.command("remove", guest.id)
+        wait_for(lambda: "You were removed" in guest.command("status").stdout)
+    with greeted(guest):
+        assert "You were removed" in guest.command("status").stdout
