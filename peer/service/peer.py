@@ -7,29 +7,29 @@ node. The node's changes come back as events, which `react` acts on.
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from random import Random
 
-from peer.errors import InputError, RefusedError, StorageError
+from peer.errors import InputError, StorageError
 from peer.gossip import events
 from peer.gossip.anti_entropy import Edition
 from peer.gossip.paper import make_node
-from peer.gossip.replica import encode_shared
 from peer.gossip.settings import Settings
 from peer.items.domains import FILMS
 from peer.members.decrees import Ruling
 from peer.members.identity import Identity
 from peer.members.membership import Membership
-from peer.ratings.edit import Edit, under
+from peer.ratings.edit import Edit
 from peer.ratings.owner import Owner
 from peer.service.acquaintances import Acquaintances
 from peer.service.adviser import Adviser
 from peer.service.edition import Content, Editions
+from peer.service.keeper import Keeper
 from peer.service.problems import Problems
+from peer.service.publisher import Publisher
 from peer.service.saver import Saver
 from peer.service.writer import Writer
 from peer.store import gossip
-from peer.store.owner import prepare, read_owner, write_edit
+from peer.store.owner import read_owner
 from peer.store.store import Store
 
 
@@ -62,14 +62,15 @@ class Peer:
         self.has_mailbox = False
         self.writer = Writer()
         self.saver = Saver(node, store, self.writer, self.problems)
-        self._turn = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
         self.acquaintances = Acquaintances(node, store, self.writer)
         gossip.restore(node, store)
         node.partners.befriend(self.membership.buddies)
         self.editions = Editions(node, store)
-        self.owner = read_owner(store, self.editions.load(), time.time())
+        owner = read_owner(store, self.editions.load(), time.time())
+        self._keeper = keeper = Keeper(owner, store, self.writer, self._follow)
+        self._publisher = Publisher(node, self.editions, keeper, store, self.writer, self.problems)
         self.advice = Adviser(node, self.editions, self.owner, self.acquaintances)
 
     @property
@@ -112,9 +113,9 @@ class Peer:
                 case events.SimilarityFailed(message):
                     self.problems.report("similarity", f"{message} Such pairs count as 0.")
                 case events.EditionArrived(domain):
-                    self._meanwhile(self._read_edition(domain))
+                    self._meanwhile(self._publisher.read_arrived(domain))
                 case events.Decreed():
-                    self._meanwhile(self._offer_editions())
+                    self._meanwhile(self._publisher.take_over())
 
     def _meanwhile(self, job: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(job)
@@ -123,33 +124,21 @@ class Peer:
 
     # The owner's changes
 
+    @property
+    def owner(self) -> Owner:
+        return self._keeper.owner
+
     async def edit(self, plan: Callable[[Owner], Edit]) -> None:
-        """Make a change durable, then visible. `plan` runs off the event loop."""
+        await self._keeper.edit(plan)
 
-        async def in_turn() -> None:
-            async with self._turn:
-                self._adopt(await self.writer.run(lambda: self._commit(plan(self.owner))))
+    def _follow(self, owner: Owner) -> None:
+        self.advice.follow(owner)
+        self.begin()
 
-        # A caller that gives up must not leave the disk ahead of the memory.
-        await asyncio.shield(in_turn())
-
-    def _commit(self, edit: Edit, along: Callable[[], None] = lambda: None) -> Owner:
-        """`along` writes more in the same transaction."""
-        old = self.owner
-        edit, owner = prepare(edit, old, time.time())
-        if owner is not old:
-            for profile in owner.shared.values():
-                encode_shared(profile)
-        with self.writer.storing(), self.store.database.transaction("FULL"):
-            write_edit(self.store, edit, old, owner)
-            along()
-        return owner
-
-    def _adopt(self, owner: Owner) -> None:
-        if owner is not self.owner:
-            self.owner = owner
-            self.advice.follow(owner)
-            self.begin()
+    async def publish(self, content: Content, domain: str = FILMS) -> Edition:
+        edition = await self._publisher.publish(content, domain)
+        self.wake.set()
+        return edition
 
     async def set_buddies(self, buddies: tuple[str, ...]) -> None:
         membership = self.membership._replace(buddies=buddies)
@@ -176,57 +165,6 @@ class Peer:
         self.react()
         if not await self.saver.flush():
             raise StorageError(f"It is in force, but not yet stored. {self.problems.get('store')}")
-
-    # Editions
-
-    async def publish(self, content: Content, domain: str = FILMS) -> Edition:
-        """Sign a new edition. The catalog only grows, and no id changes its meaning."""
-        if not self.node.is_admin:
-            raise InputError("Only the peer that founded the swarm, or an admin, can publish.")
-
-        def extended() -> bytes:
-            catalog = self.owner.shelf(domain).catalog.extended(content.catalog)
-            return Content(
-                catalog, content.communities or self.editions.communities.get(domain)
-            ).encode()
-
-        async with self._turn:
-            edition = self.editions.sign(domain, await self.writer.run(extended), time.time())
-            await self._take_up(edition)
-            self.node.anti_entropy.absorb([edition])
-        self.wake.set()
-        return edition
-
-    async def _read_edition(self, domain: str) -> None:
-        async with self._turn:
-            if (edition := self.node.anti_entropy.cache.get(domain)) is None:
-                return
-            try:
-                await self._take_up(edition)
-            except RefusedError:
-                self.problems.report("edition", "The new edition cannot be read. Upgrade Swarmix.")
-            except InputError as error:
-                self.problems.report("edition", f"Cannot use the new edition: {error}")
-            except StorageError as error:
-                self.node.anti_entropy.cache.pop(domain, None)  # so that it is fetched again
-                self.problems.report("edition", str(error))
-
-    async def _offer_editions(self) -> None:
-        """After a removal, the founder takes over what the removed admin had published."""
-        if self.is_founder and self.editions.versions.keys() - self.node.anti_entropy.cache.keys():
-            with suppress(StorageError):
-                self.editions.offer(await self.writer.store(self.store.editions))
-
-    async def _take_up(self, edition: Edition) -> None:
-        def work() -> tuple[Owner, Content]:
-            content = Content.decode(edition.content, edition.domain)
-            edit = under(self.owner, edition.domain, content.catalog)
-            return self._commit(edit, lambda: self.editions.write(edition)), content
-
-        owner, content = await self.writer.run(work)
-        self.editions.use(edition.domain, edition.version, content.communities)
-        self.problems.solve("edition")
-        self._adopt(owner)
 
     def close(self) -> None:
         self.writer.close()
