@@ -16,4 +16,10 @@ def _why_empty(evidence: Evidence) -> str:
     return "You already know everything that the people near your taste liked."
 
 
-RECOMMENDER = Recommender(community, lambda _: (), why_empty=_why_empty)
+RECOMMENDER = Recommender(
+    "My community",
+    "The favourites of the community nearest your taste.",
+    community,
+    lambda _: (),
+    why_empty=_why_empty,
+)

@@ -100,6 +100,8 @@ def nothing_new(evidence: Evidence) -> str:
 class Recommender(NamedTuple):
     """A method. tests/test_methods.py holds each to what all have in common."""
 
+    label: str  # its name on the page
+    about: str  # one sentence on what it lists
     score: Callable[[Evidence], Scores]
     reads: Callable[[Evidence], Sequence[Neighbor]]  # no other neighbour changes its answer
     uses_edition: bool = True

@@ -24,5 +24,10 @@ def most_frequent(evidence: Evidence) -> Scores:
 
 
 RECOMMENDER = Recommender(
-    most_frequent, lambda evidence: evidence.voters, uses_edition=False, quick=True
+    "Neighbours\N{RIGHT SINGLE QUOTATION MARK} votes",
+    "What most of your nearest neighbours liked.",
+    most_frequent,
+    lambda evidence: evidence.voters,
+    uses_edition=False,
+    quick=True,
 )

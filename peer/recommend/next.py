@@ -102,4 +102,9 @@ def _trend(table: Table, crowds: Ints, half_life: float) -> Floats:
     return np.asarray(votes * weight * agreement**2 / (best or 1))
 
 
-RECOMMENDER = Recommender(what_next, lambda evidence: evidence.counted)
+RECOMMENDER = Recommender(
+    "What\N{RIGHT SINGLE QUOTATION MARK}s next",
+    "What people like you went on to, and are into now.",
+    what_next,
+    lambda evidence: evidence.counted,
+)

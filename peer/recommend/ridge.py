@@ -132,4 +132,9 @@ def _favourites(stack: Stack) -> NDArray[np.bool_]:
     return np.asarray(stack.steps >= np.minimum(highest, FAVOURITE * STEPS_PER_STAR)[stack.rows])
 
 
-RECOMMENDER = Recommender(ridge, lambda evidence: evidence.counted)
+RECOMMENDER = Recommender(
+    "Weighted blend",
+    "Neighbours and communities, weighted by how well they explain your ratings.",
+    ridge,
+    lambda evidence: evidence.counted,
+)

@@ -5,7 +5,7 @@ from functools import partial
 
 from peer.errors import NotFoundError
 from peer.recommend.filters import NO_FILTER, Filter
-from peer.recommend.methods import recommender
+from peer.recommend.methods import METHODS, recommender
 from peer.service import schema
 from peer.service.api.routing import route
 from peer.service.peer import Peer
@@ -27,6 +27,15 @@ class AdviceApi:
         if advice.is_light and recommender(method).quick and only == NO_FILTER:
             return recommend()
         return await asyncio.to_thread(recommend)
+
+    @route("GET", "/v1/methods")
+    async def methods(self) -> schema.Methods:
+        """The ways to recommend, each with a label and a sentence to show."""
+        listed = []
+        for method in METHODS:
+            described = recommender(method)
+            listed.append(schema.MethodInWords(method, described.label, described.about))
+        return schema.Methods(listed)
 
     @route("GET", "/v1/predictions/{item}")
     async def prediction(

@@ -44,6 +44,16 @@ class Recommendations(Struct):
     reason: str | UnsetType = UNSET  # why the list is empty
 
 
+class MethodInWords(Struct):
+    method: Method
+    label: str
+    about: str
+
+
+class Methods(Struct):
+    methods: list[MethodInWords]
+
+
 class Prediction(Struct):
     item: str
     value: float

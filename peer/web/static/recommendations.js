@@ -2,22 +2,17 @@
 
 import { change, get } from "./api.js";
 import { currentDomain } from "./domains.js";
-import { byId, fill, setText } from "./dom.js";
+import { byId, el, fill, setText } from "./dom.js";
 import { inUse } from "./lists.js";
 import { action, privately, row } from "./row.js";
 import { withCode } from "./words.js";
 
 const STEP = 10;
 const MOST = 200;
-const METHODS = {
-  next: "What people like you went on to, and are into now.",
-  "most-frequent": "What most of your nearest neighbours liked.",
-  ridge: "Neighbours and communities, weighted by how well they explain your ratings.",
-  community: "The favourites of the community nearest your taste.",
-};
 
 const list = byId("recommended");
 const method = byId("method");
+let methods = []; // each with its label and a sentence about it
 let wanted = STEP;
 let shown = { items: [] };
 let asked = 0;
@@ -35,11 +30,16 @@ const actions = (mark, set, undo) =>
 export async function refresh(_status, now = false) {
   const turn = ++asked;
   demanded ||= now;
-  const [advice, preferences] = await Promise.all([
+  const [advice, preferences, listed] = await Promise.all([
     get("recommendations", { n: wanted, explain: true, default: "next", domain: currentDomain() }),
     get("preferences"),
+    methods.length ? null : get("methods"),
   ]);
   if (turn !== asked) return;
+  if (!methods.length) {
+    methods = listed.methods;
+    fill(method, methods.map((one) => el("option", { value: one.method }, one.label)));
+  }
   if (document.activeElement !== method) method.value = preferences.method ?? "next";
   const held = !demanded && shown.items.length > 0 && inUse(list);
   demanded = false;
@@ -50,7 +50,7 @@ export async function refresh(_status, now = false) {
 function draw(advice) {
   const { method: used, items, reason } = (shown = advice);
   fill(list, items.map(({ item, title, domain, reason }) => row({ item, title, domain }, reason, actions)));
-  setText(byId("method-words"), METHODS[used]);
+  setText(byId("method-words"), methods.find((one) => one.method === used).about);
   byId("more-advice").hidden = items.length < wanted || wanted >= MOST;
   byId("nothing").hidden = items.length > 0;
   fill(byId("nothing-why"), withCode(reason ?? ""));
