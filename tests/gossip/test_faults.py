@@ -189,7 +189,7 @@ def test_a_withdrawal_stays_even_when_a_sleeper_returns_with_the_profile():
 
 
 def test_a_silent_peer_votes_for_a_month_and_a_sleeper_does_not_bring_it_back():
-    network = swarm(25)
+    network = swarm(25, cycles=50)  # settled, so that no better entry takes its slot
     sleeper = min(copies(network, 3))
     network.online -= {3, sleeper}
     holders = set(copies(network, 3))
