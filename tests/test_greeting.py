@@ -27,4 +27,6 @@ def test_a_peer_starts_with_a_single_use_invite_and_after_its_removal(peers):
         founder.command("remove", guest.id)
         wait_for(lambda: "You were removed" in guest.command("status").stdout)
     with greeted(guest):
-        assert "You were removed" in guest.command("status").stdout
+        status = guest.command("status").stdout
+        assert "You were removed" in status and "others receive 0" in status
+        assert "--buddy" not in status and "No other peer answers" not in status

@@ -143,6 +143,24 @@ def test_an_old_backup_shares_nothing_until_its_owner_chooses(peers, friend, tmp
     assert owner.get("/v1/ratings")["ratings"]["secret"] == 5
 
 
+def test_keeping_the_swarms_version_leaves_a_withdrawn_domain_unshared(peers, friend, tmp_path):
+    hub = peers()
+    owner = friend(hub, ratings={"a": 5})
+    owner.command("rate", "Diary (1990)", 5, "--domain", "books")
+    wait_for(lambda: hub.recommended("domain=books"))
+    owner.command("backup", tmp_path / "backup")
+    owner.command("prefer", "--no-share-domain", "books")
+    wait_for(lambda: not hub.recommended("domain=books"))
+    owner.stop()
+    owner.command("restore", tmp_path / "backup", "--replace")
+    owner.start()
+    wait_for(lambda: owner.status["conflict"])
+    assert [domain["shared"] for domain in owner.status["domains"]] == [0, 0]
+    assert "--share-domain books" in owner.command("keep", "swarm").stdout
+    owner.command("rate", "Sequel (1991)", 5, "--domain", "books")
+    assert [item["item"] for item in owner.get("/v1/shared")["items"]] == ["a"]
+
+
 def test_moving_to_a_new_laptop_asks_nothing(peers, friend, tmp_path):
     hub = peers()
     owner = friend(hub, ratings={"a": 5})

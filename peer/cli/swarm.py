@@ -24,7 +24,7 @@ def status(client: Client, as_json: bool) -> None:
         "Address": now["address"] + (" (nobody dials in)" if now["behind_nat"] else ""),
         "Ratings": f"{now['ratings']:,} given; others receive {now['shared']:,}",
         "Unsettled": now["unsettled"] and f"{now['unsettled']}: run `swarmix settle`",
-        "Cache": f"{now['cache']} entries, of which {now['voters']} vote",
+        "Cache": f"{now['cache']} held, {now['voters']} voting",
         "Catalog": f"{now['catalog']:,} titles" if now["catalog"] else "none published",
         "Community": community and f"number {community['index']}, of {community['size']} people",
         "Gossip": f"cycle {now['cycle']:,}, {now['bytes_sent'] / 1000:,.0f} kB sent,"
@@ -34,8 +34,8 @@ def status(client: Client, as_json: bool) -> None:
         del lines["Cache"], lines["Catalog"]
         for one in now["domains"]:
             lines[one["domain"].capitalize() + " "] = (
-                f"{one['ratings']:,} given, {one['shared']:,} shared; {one['cache']} neighbours;"
-                f" {one['catalog']:,} titles"
+                f"{one['ratings']:,} given, {one['shared']:,} shared; {one['cache']} held,"
+                f" {one['voters']} voting; {one['catalog']:,} titles"
             )
     for name, text in lines.items():
         if text:
@@ -54,7 +54,12 @@ def keep(client: Client, version: str, as_json: bool) -> None:
     With `this`, what this peer shares replaces it, even ratings that you have since taken back.
     """
     now = client.call("POST", "/v1/conflict", {"keep": version})
-    return emit_json(now) if as_json else say(f"Sharing again: {now['shared']:,} ratings.")
+    if as_json:
+        return emit_json(now)
+    say(f"Sharing again: {now['shared']:,} ratings.")
+    for domain in client.get("/v1/preferences")["unshared"]:
+        say(f"Nothing in {domain} is shared, until `swarmix prefer --share-domain {domain}`.")
+    return None
 
 
 @click.command()

@@ -45,6 +45,7 @@ def _following(owner: Owner, rivals: Iterable[Record]) -> Edit:
     """Share no more than the rivals do. What they lack may have been taken back on purpose."""
     changes: Changes = {}
     stricter: dict[str, object] = {}
+    unshared = set(owner.preferences.unshared)
     for rival in rivals:
         if (domain := domain_of(rival.topic)) is None:
             continue
@@ -57,6 +58,9 @@ def _following(owner: Owner, rivals: Iterable[Record]) -> Edit:
             stricter["share_interest"] = False
         if len(theirs) and shelf.shared.order.any() and not theirs.order.any():
             stricter["share_dates"] = False
+        if rival.withdrawn and len(shelf.shared):
+            unshared.add(domain)
+            stricter["unshared"] = tuple(sorted(unshared))
     return Edit(changes).preferring(owner, stricter)
 
 

@@ -54,8 +54,11 @@ def _verdict(peer: Peer) -> str | None:
         return None
     by = peer.acquaintances.label(decree.signer)
     if not isinstance(decree.ruling, Removal):
-        what = f"Somebody else used your single-use invite from {by} first."
-    elif decree.ruling.member == peer.node.identity.id:
+        return (
+            f"Somebody else used your single-use invite from {by} first. Ask for a new one, and"
+            " give it to --buddy."
+        )
+    if decree.ruling.member == peer.node.identity.id:
         what = f"You were removed from this swarm by {by}."
     else:
         what = f"You were removed from this swarm by {by}, along with a member who invited you."
@@ -64,10 +67,11 @@ def _verdict(peer: Peer) -> str | None:
 
 def _domain(peer: Peer, domain: str) -> schema.DomainStatus:
     shelf, held = peer.owner.shelf(domain), len(peer.node.cache(domain))
+    is_silent = peer.node.author.rivals or peer.node.gate.verdict
     return schema.DomainStatus(
         domain=domain,
         ratings=len(shelf.ratings),
-        shared=len(shelf.shared),
+        shared=0 if is_silent else len(shelf.shared),
         cache=held,
         voters=min(held, peer.node.settings.neighbors),
         catalog=len(shelf.catalog),
@@ -81,11 +85,13 @@ async def status(
     community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     domains = [_domain(peer, domain) for domain in peer.domains]
-    problems = [_verdict(peer), conflict(peer), *peer.problems.values(), unreachable]
+    problems = [conflict(peer), *peer.problems.values(), unreachable]
     if state != "connected":
         problems += [gossiper.problem, _TURNED_AWAY if node.gate.turned_away else None]
-    problem = " ".join(filter(None, problems)) or None
+    verdict = _verdict(peer)  # it explains every other symptom, and their advice would mislead
+    problem = verdict or " ".join(filter(None, problems)) or None
     former = {entry.record.author.hex() for entry in node.caches.entries() if entry.record.former}
+    summary = " ".join(filter(None, [_SUMMARIES[state], problem, _yet_to_upgrade(former)]))
     return schema.Status(
         id=node.identity.id.hex(),
         name=node.name,
@@ -96,11 +102,11 @@ async def status(
         bytes_sent=traffic.bytes_sent,
         bytes_received=traffic.bytes_received,
         state=state,
-        summary=" ".join(filter(None, [_SUMMARIES[state], problem, _yet_to_upgrade(former)])),
+        summary=verdict or summary,
         problem=problem,
         conflict=conflict(peer),
         voters=domains[0].voters,
-        shared=0 if node.author.rivals else sum(domain.shared for domain in domains),
+        shared=sum(domain.shared for domain in domains),
         unsettled=sum(bool(mark.candidates) for mark in owner.marks.values()),
         behind_nat=node.behind_nat,
         protocol=node.settings.protocol,
