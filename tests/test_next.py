@@ -171,3 +171,11 @@ def test_an_edition_that_has_none_of_the_owners_items_claims_no_taste():
     for items, words in (genre(0)[:8], "liked by people with your taste"), ([9001], "widely liked"):
         given = replace(among(profile(stars(items))), communities=edition)
         assert why(given, best(given, 1)[0]) == f"From the edition: {words}"
+
+
+def test_a_day_that_has_not_come_is_not_called_today():
+    def told(day):
+        return why(among(watched({5: TODAY}), ann=watched({20: day})), 20)
+
+    assert told(TODAY + 1) == "Ann liked it today"  # she lives further east
+    assert told(TODAY + 300) == "Ann liked it"

@@ -57,8 +57,10 @@ def what_next(evidence: Evidence) -> Scores:
         found, cells = tally.credit(key), tally.backing(key)
         if not len(cells):
             return found
-        if by_trend[cells].sum() >= WORTH_MENTION * tally.say[cells].sum():
-            found = found._replace(day=min(int(table.stack.days[cells].max()), evidence.today))
+        newest = int(table.stack.days[cells].max())
+        has_come = newest <= evidence.today + 1  # in some time zone
+        if has_come and by_trend[cells].sum() >= WORTH_MENTION * tally.say[cells].sum():
+            found = found._replace(day=min(newest, evidence.today))
         if by_order[cells[0]] >= WORTH_MENTION * tally.say[cells[0]]:
             after, followed = order.source(cells[0])
             found = found._replace(after=after, followed=followed)
