@@ -96,6 +96,16 @@ def test_an_ambiguous_import_hides_both_candidates_until_it_is_settled(films, pe
     assert "0 changed" in films.command("import", tmp_path / "mine.csv").stdout
 
 
+def test_an_item_is_settled_by_the_title_that_the_report_gave(films, tmp_path):
+    (tmp_path / "mine.csv").write_text("title,rating\nDune,4\nMatrix Reloaded (2004),3\n")
+    films.command("import", tmp_path / "mine.csv")
+    assert "Reloaded, The (2003)" in films.command("settle", "matrix reloaded (2004)").stdout
+    assert films.command("settle", "matrix reloaded (2004)", "2").stdout.endswith("(2003): 3\n")
+    assert "Dune (2000)" in films.command("settle", "dune").stdout
+    assert films.command("settle", "Dune", "3").stdout == "Dune (1984): 4\n"
+    assert "Zardoz" in films.command("settle", "Zardoz", check=False).stderr
+
+
 def test_an_export_restores_everything_and_its_numbers_mislead_no_other_swarm(
     films, peers, tmp_path
 ):

@@ -18,19 +18,30 @@ def _choose(client: Client, item: str, choice: str | None, as_json: bool) -> Non
 @click.argument("item", required=False)
 @click.argument("choice", required=False)
 @click.option("--inexact", is_flag=True, help="Go through the inexact matches instead.")
+@domain_option
+@id_option
 @json_option
 @with_client
 def settle(
-    client: Client, item: str | None, choice: str | None, inexact: bool, as_json: bool
+    client: Client,
+    item: str | None,
+    choice: str | None,
+    inexact: bool,
+    domain: str | None,
+    by_id: bool,
+    as_json: bool,
 ) -> None:
-    """Say which catalog film an ITEM is: CHOICE is that film's id, or `none`.
+    """Say which catalog film your ITEM is.
 
+    ITEM is a title or an id. CHOICE is that film's id, or `none`.
     With no arguments, asks about each in turn, or lists them if there is no terminal.
     `none` also takes back an inexact match.
     """
+    marks = client.get("/v1/marks", domain=domain)["marks"]
+    if item and all(mark["item"] != item for mark in marks):
+        item = find_own(client, item, domain, by_id)["item"]
     if item and choice:
         return _choose(client, item, None if choice == "none" else choice, as_json)
-    marks = client.get("/v1/marks")["marks"]
     doubt = "matched_from" if inexact else "candidates"
     open_marks = [mark for mark in marks if mark[doubt] and item in (None, mark["item"])]
     if as_json:
