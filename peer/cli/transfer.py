@@ -121,7 +121,8 @@ def summarise(report: Row) -> None:
         rows = (row for row in report["rows"] if row["effect"] in effects)
         return [f"{row['title']}: {verdict_of(row)} ({_effect(row)})" for row in rows]
 
-    say(f"Read as {report['format']}: {report['matched']:,} matched in the catalog.")
+    matched = f": {report['matched']:,} matched in the catalog" if report["matched"] else ""
+    say(f"Read as {report['format']}{matched}.")
     inexact = [f"{row['title']} -> {row['matched']} [{row['item']}]" for row in report["inexact"]]
     _list("matched inexactly (`swarmix settle ID none` takes one back)", inexact, len(inexact))
     _list("kept outside the catalog", report["outside_titles"])

@@ -37,7 +37,7 @@ def merged(parts: Sequence[Part]) -> Reading:
     reading.plays = _played(plays)
     no_plays = sum((part.no_plays for part in parts), Counter[str]())
     for reason, count in no_plays.most_common(_REASONS):
-        reading.notes.append(f"Rows that are no play, as {reason}: {count:,}")
+        reading.notes.append(f"Not counted as a play, since {reason}: {count:,}")
     placed = sorted(map(_verdict, _by_item(list(_rows(parts)))), key=lambda pair: pair[0])
     reading.marks = [mark for _, mark in placed]
     return reading
