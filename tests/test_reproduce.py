@@ -8,14 +8,16 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 from bootstrap.cli.reproduce import reproduce
 from bootstrap.data.sample import sample
-from bootstrap.lab import bench, report, targets
+from bootstrap.lab import bench, figures, report, targets
 from bootstrap.lab.claims import CLAIMS
-from bootstrap.lab.overlay import shape
+from bootstrap.lab.overlay import in_degrees, random_shape, shape
 from bootstrap.lab.simulation import CONTENDERS, Faults, Simulation
 from bootstrap.lab.study import Study
 from peer.errors import InputError
@@ -92,9 +94,33 @@ def test_the_data_sets_name_stays_text(out):
 
 def test_page_and_table_give_the_same_verdicts(out):
     text = Page(out / "report.html").text
-    marks = [words == "Held" for words in text if words in {"Held", "Not held"}]
-    assert marks == [row["held"] == "True" for row in read(out / "claims.csv")]
-    assert set(marks) == {True, False}
+    marks = [words.lower() for words in text if words in {"Held", "Not held", "Not testable"}]
+    assert marks == [row["verdict"] for row in read(out / "claims.csv")]
+    assert {"held", "not testable"} <= set(marks)
+
+
+def test_a_small_run_does_not_refute_what_it_cannot_test(out):
+    rows = read(out / "claims.csv")
+    for claim in "Clustering", "Both converge", "Failures cost", "FRAC is faster":
+        assert {row["held"] for row in rows if row["claim"].startswith(claim)} == {""}
+
+
+def test_the_page_states_the_items_and_folds_that_were_used(study):
+    data = sample().first(USERS)
+    rated = {item for user in range(USERS) for item in data.ratings(user)}
+    facts = report._facts(replace(study, data=data))
+    assert len(rated) < len(data.items)
+    assert f" {len(rated)} rated items" in facts["size"]
+    assert facts["folds"].startswith("5 random folds")
+
+
+@pytest.mark.parametrize("drawing", [figures.traffic, figures.hit_rate, figures.losses])
+def test_wide_bands_stay_on_a_shares_axis(study, drawing):
+    for row in study.tables["cycles"] + study.tables["losses"]:
+        row.update(dict.fromkeys(["hit_rate", "leavings"], row["seed"]))
+    left, right = Figure().subplots(1, 2)
+    drawing(study, left, right)
+    assert 1 <= right.get_ylim()[1] < 1.05
 
 
 @pytest.mark.parametrize("protocol", ["paper", "default"])
@@ -133,6 +159,7 @@ def invented(good):
         ],
         "losses": [
             {"share": 0.8, "leavings": steps[25], "same_peers_undisturbed": 1, "connected": good}
+            | {"failures": 0.1 * steps[25] * (1 + good)}
         ],
         "overlay": [
             {"cycle": cycle, "path_length": 2 / x, "clustering": x, "connected": 1}
@@ -144,8 +171,10 @@ def invented(good):
     tables = {name: [row | {"protocol": "it"} for row in rows] for name, rows in tables.items()}
     costs = {"it": 0.9 / steps[25], "CorrCF": 1, "Item-Item": 1}
     tables["mae"] = [{"method": method, "mae": cost} for method, cost in costs.items()]
-    tables["timings"] = [{"method": method, "seconds": cost} for method, cost in costs.items()]
-    return Study(sample(2), 25, range(1), tables)
+    tables["timings"] = [
+        {"method": method, "seconds": cost, "users": 400} for method, cost in costs.items()
+    ]
+    return Study(sample(USERS), 25, range(5), tables)
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.says)
@@ -156,6 +185,21 @@ def test_every_claim_can_hold_and_can_fail(claim):
 def test_shape_of_a_triangle_with_a_tail_and_a_loner():
     found = shape({0: [1, 2], 1: [2, 0], 2: [3], 3: [99], 7: []})
     assert found[:3] == pytest.approx((8 / 6, (1 + 1 + 1 / 3) / 5, 4 / 5))
+
+
+def test_random_graphs_are_measured():
+    rng = np.random.default_rng(0)
+    ring = {peer: [(peer + step) % 60 for step in range(1, 13)] for peer in range(60)}
+    density = 24 / 59  # at which nearly every pair that is not linked has a common neighbour
+    found = random_shape(ring, rng)
+    assert found.path_length == pytest.approx(2 - density, abs=0.002)
+    assert found.clustering == pytest.approx(density, abs=0.02)
+    assert random_shape({0: [1, 2], 1: [2], 2: [0]}, rng) == (1, 1, 1)
+
+
+def test_in_degrees_count_who_chose_a_peer(study):
+    assert in_degrees({0: [2], 1: [2, 0], 2: [99], 7: []}) == [1, 0, 2, 0]
+    assert np.mean(study.degrees("default")) == pytest.approx(20, abs=0.5)
 
 
 def test_too_few_users_and_a_blocked_folder_are_explained(tmp_path):

@@ -61,9 +61,10 @@ def reproduce(
     if as_json:
         emit_json({"report": str(page), "claims": claims})
         return
+    held = {True: "yes", False: "no", None: "not testable"}
     table(
         ["Claim", "For", "Held", "Measured"],
-        ([c["claim"], c["subject"], "yes" if c["held"] else "no", c["evidence"]] for c in claims),
+        ([c["claim"], c["subject"], held[c["held"]], c["evidence"]] for c in claims),
     )
     say(f"Wrote {page}")
 

@@ -5,16 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bootstrap.lab.study import EARLY, SIDE_BY_SIDE, Study
+from bootstrap.lab.frac_evaluation import PAPER_SIZES
+from bootstrap.lab.study import EARLY, SIDE_BY_SIDE, Series, Study
+from peer.profile import Floats
 
 
 class Verdict(NamedTuple):
-    held: bool | np.bool_
+    held: bool | np.bool_ | None  # None where the run is too small to tell
     evidence: str
+
+    @property
+    def word(self) -> str:
+        if self.held is None:
+            return "not testable"
+        return "held" if self.held else "not held"
+
+    def untestable(self, why: str) -> "Verdict":
+        return Verdict(None, f"{self.evidence}; {why}")
 
 
 Judge = Callable[[Study, str], Verdict]
 FRAC = ("FRAC",)
+_FEWEST_HITS = 20  # with fewer, a single hit is more than a rule's margin of 5%
 
 
 class Claim(NamedTuple):
@@ -34,6 +46,22 @@ def _claim(
     return lambda judge: CLAIMS.append(Claim(section, says, rule, subjects, judge))
 
 
+def _given_time(study: Study, verdict: Verdict) -> Verdict:
+    """A short run can show that something was reached, but not that it never will be."""
+    if verdict.held or study.cycles > EARLY:
+        return verdict
+    return verdict.untestable(f"needs over {EARLY} cycles")
+
+
+def _given_hits(study: Study, protocol: str, verdict: Verdict, share: float = 1) -> Verdict:
+    """`share` is that of the peers who are counted."""
+    counted = share * len(study.data.users) * len(study.seeds)
+    hits = round(counted * study.central(protocol, "hit_rate"))
+    if hits >= _FEWEST_HITS:
+        return verdict
+    return verdict.untestable(f"needs {_FEWEST_HITS} hits, and a server would have {hits}")
+
+
 @_claim(
     "6.1",
     "Neighbourhood similarity improves on every cycle",
@@ -48,7 +76,7 @@ def _improves(study: Study, protocol: str) -> Verdict:
 
 def _near_central(study: Study, protocol: str, measure: str) -> Verdict:
     last, central = study.curve(protocol, measure).mean[-1], study.central(protocol, measure)
-    return Verdict(last >= 0.95 * central, f"{last:.3f} against {central:.3f}")
+    return _given_time(study, Verdict(last >= 0.95 * central, f"{last:.3f} against {central:.3f}"))
 
 
 @_claim("6.1", "It converges close to the central value", "It ends at 95% of that or more")
@@ -64,30 +92,45 @@ def _converges(study: Study, protocol: str) -> Verdict:
 def _steadies(study: Study, protocol: str) -> Verdict:
     variance = study.curve(protocol, "cosine_variance").mean
     peak, last = variance.max(), variance[-1]
-    return Verdict(last <= 0.9 * peak, f"peak {peak:.4f}, last {last:.4f}")
+    return _given_time(study, Verdict(last <= 0.9 * peak, f"peak {peak:.4f}, last {last:.4f}"))
 
 
 @_claim("6.2", "The hit rate improves over time", "It ends above its value after the first cycle")
 def _hits_more(study: Study, protocol: str) -> Verdict:
     hit_rate = study.curve(protocol, "hit_rate").mean
-    return Verdict(hit_rate[-1] > hit_rate[0], f"{hit_rate[0]:.3f} to {hit_rate[-1]:.3f}")
+    verdict = Verdict(hit_rate[-1] > hit_rate[0], f"{hit_rate[0]:.3f} to {hit_rate[-1]:.3f}")
+    return _given_hits(study, protocol, verdict)
 
 
 @_claim("6.2", "It nearly equals the central server's", "It ends at 95% of that or more")
 def _hits_as_well(study: Study, protocol: str) -> Verdict:
-    return _near_central(study, protocol, "hit_rate")
+    return _given_hits(study, protocol, _near_central(study, protocol, "hit_rate"))
+
+
+def _keeps(study: Study, protocol: str, after: Series, owed: Floats) -> Verdict:
+    kept = np.divide(after.mean, owed, out=np.ones_like(owed), where=owed > 0).min()
+    verdict = Verdict(kept >= 0.9, f"at worst {kept:.0%}")
+    return _given_hits(study, protocol, verdict, 1 - after.x.max())
 
 
 @_claim(
     "6.3",
-    "Recommendations withstand failures and leavings",
+    "Failures cost little more than the failed peers' own hits",
+    "At every share lost, all peers' hit rate reaches 90% of the undisturbed × (1 - share)",
+)
+def _withstands_failures(study: Study, protocol: str) -> Verdict:
+    after, undisturbed = study.losses(protocol, "failures"), study.curve(protocol, "hit_rate")
+    return _keeps(study, protocol, after, (1 - after.x) * undisturbed.mean[-1])
+
+
+@_claim(
+    "6.3",
+    "Recommendations withstand leavings",
     "At every share lost, those who remain keep 90% of the hit rate that they have undisturbed",
 )
-def _withstands(study: Study, protocol: str) -> Verdict:
-    after = study.losses(protocol, "leavings").mean
+def _withstands_leavings(study: Study, protocol: str) -> Verdict:
     before = study.losses(protocol, "same_peers_undisturbed").mean
-    kept = np.divide(after, before, out=np.ones_like(after), where=before > 0)
-    return Verdict(kept.min() >= 0.9, f"at worst {kept.min():.0%}")
+    return _keeps(study, protocol, study.losses(protocol, "leavings"), before)
 
 
 @_claim(
@@ -118,7 +161,10 @@ def _short(study: Study, protocol: str) -> Verdict:
 @_claim("6.4", "Clustering is high", "It ends at five times a random graph's or more")
 def _clustered(study: Study, protocol: str) -> Verdict:
     own, random = _final(study, protocol, "clustering", "random_clustering")
-    return Verdict(own >= 5 * random, f"{own:.3f} against {random:.3f}")
+    verdict = Verdict(own >= 5 * random, f"{own:.3f} against {random:.3f}")
+    if 5 * random > 1:
+        return verdict.untestable("too few peers, since no graph exceeds 1")
+    return verdict
 
 
 @_claim(
@@ -132,7 +178,8 @@ def _settles(study: Study, protocol: str) -> Verdict:
         cycles, values, _ = study.curve(protocol, measure, "overlay")
         astray = np.abs(values - values[-1]) > 0.1 * values[-1]
         since = cycles[1:][astray[:-1]].max(initial=since)
-    return Verdict(since <= EARLY < study.cycles, f"from cycle {since}")
+    verdict = Verdict(since <= EARLY, f"from cycle {since}")
+    return verdict if study.cycles > EARLY else verdict.untestable(f"needs over {EARLY} cycles")
 
 
 @_claim(
@@ -162,8 +209,12 @@ def _not_far(study: Study, method: str) -> Verdict:
 
 @_claim("4.1", "FRAC is faster than CorrCF", "It takes less time at every size", FRAC)
 def _faster(study: Study, method: str) -> Verdict:
+    fewest = min(users for users, _ in PAPER_SIZES)
+    rows = [row for row in study.tables["timings"] if row["users"] >= fewest]
+    if not rows:
+        return Verdict(None, f"needs {fewest} timed users, the paper's fewest")
     own, other = (
-        np.array([row["seconds"] for row in study.tables["timings"] if row["method"] == name])
+        np.array([row["seconds"] for row in rows if row["method"] == name])
         for name in (method, "CorrCF")
     )
     return Verdict((own < other).all(), f"at {(own < other).sum()} of {len(own)} sizes")

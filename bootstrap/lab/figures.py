@@ -5,11 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
+from scipy.stats import binom
 
 from bootstrap.lab.study import SIDE_BY_SIDE, Series, Study
 
@@ -53,11 +55,17 @@ def png(drawing: Drawing, study: Study) -> bytes:
     return image.getvalue()
 
 
-def _plot(axes: Axes, series: Series, protocol: str, **style: Any) -> None:
+def _plot(axes: Axes, series: Series, protocol: str, most: float = 1, **style: Any) -> None:
+    """The band stays within what the measure can be: for a share, 0 to 1."""
     x, mean, margin = series
     colour = COLOURS[protocol]
     axes.fill_between(
-        x, (mean - margin).clip(0), mean + margin, color=colour, alpha=0.15, linewidth=0
+        x,
+        (mean - margin).clip(0),
+        (mean + margin).clip(0, most),
+        color=colour,
+        alpha=0.15,
+        linewidth=0,
     )
     axes.plot(x, mean, color=colour, label=protocol, **style)
 
@@ -69,6 +77,10 @@ def _level(axes: Axes, value: float, label: str, colour: str = _GREY, dashes: st
 def _by_cycle(axes: Axes, study: Study, title: str) -> None:
     axes.set(title=title, xlabel="Cycle", xlim=(0, study.cycles))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+
+
+def _as_share(axes: Axes) -> None:
+    axes.set_ylim(0, min(1.04 * axes.get_ylim()[1], 1.04))
 
 
 def _in_bytes(axis: Axis) -> None:
@@ -95,7 +107,7 @@ def traffic(study: Study, left: Axes, right: Axes) -> None:
     central = "central, plain cosine"
     _level(left, 1, central)
     _central_hits(right, study, "default", central)
-    right.set_ylim(0, 1.03 * right.get_ylim()[1])
+    _as_share(right)
     left.yaxis.set_major_formatter(PercentFormatter(1))
     left.set_ylim(0, 1.04)
 
@@ -103,7 +115,7 @@ def traffic(study: Study, left: Axes, right: Axes) -> None:
 def recall(study: Study, left: Axes, right: Axes) -> None:
     for protocol in COLOURS:
         _plot(left, study.curve(protocol, "recall"), protocol)
-        _plot(right, study.curve(protocol, "bytes_per_peer"), protocol)
+        _plot(right, study.curve(protocol, "bytes_per_peer"), protocol, np.inf)
     _by_cycle(left, study, "True nearest neighbours found")
     _by_cycle(right, study, "Traffic per peer and cycle")
     left.yaxis.set_major_formatter(PercentFormatter(1))
@@ -131,7 +143,7 @@ def hit_rate(study: Study, left: Axes, right: Axes) -> None:
         _plot(axes, study.curve(protocol, "hit_rate"), protocol)
         _central_hits(axes, study, protocol, "its central server")
         _by_cycle(axes, study, f"Hit rate at 10: {protocol}")
-    left.set_ylim(0, 1.03 * left.get_ylim()[1])
+    _as_share(left)
 
 
 def losses(study: Study, left: Axes, right: Axes) -> None:
@@ -148,25 +160,46 @@ def losses(study: Study, left: Axes, right: Axes) -> None:
     for axes in left, right:
         axes.set(xlabel=f"Peers lost after cycle {study.cycles // 2}", xlim=(0, 0.83))
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    left.set_ylim(0, 1.05 * left.get_ylim()[1])
+    _as_share(left)
 
 
 def overlay(study: Study, left: Axes, right: Axes) -> None:
-    for axes, measure, title in (
-        (left, "path_length", "Average path length"),
-        (right, "clustering", "Clustering coefficient"),
+    for axes, measure, title, most in (
+        (left, "path_length", "Average path length", np.inf),
+        (right, "clustering", "Clustering coefficient", 1),
     ):
         for protocol in SIDE_BY_SIDE:
-            _plot(axes, study.curve(protocol, measure, "overlay"), protocol)
+            _plot(axes, study.curve(protocol, measure, "overlay"), protocol, most)
             random = study.curve(protocol, f"random_{measure}", "overlay").mean[-1]
             _level(axes, random, f"{protocol}, random graph", COLOURS[protocol])
         _by_cycle(axes, study, title)
-        axes.set_ylim(bottom=0)
+    left.set_ylim(bottom=0)
+    _as_share(right)
+
+
+def degrees(study: Study, left: Axes, right: Axes) -> None:
+    others = len(study.data.users) - 1
+    for protocol in SIDE_BY_SIDE:
+        found, colour = study.degrees(protocol), COLOURS[protocol]
+        shares = np.bincount(found) / len(found)
+        counts = np.arange(len(shares))
+        random, label = binom(others, np.mean(found) / others), f"{protocol}, random choice"
+        for axes, x, own, chance in (
+            (left, counts, shares, random.pmf(counts)),
+            (right, counts[1:], shares[::-1].cumsum()[::-1][1:], random.sf(counts[:-1])),
+        ):
+            axes.plot(x, own, color=colour, label=protocol, drawstyle="steps-mid")
+            axes.plot(x, chance, "--", color=colour, linewidth=1.2, label=label)
+    left.set(title="Share of peers with this in-degree", xlabel="In-degree")
+    left.set_ylim(bottom=0)
+    right.set(title="Share with at least this in-degree", xlabel="In-degree")
+    right.set(xscale="log", yscale="log", ylim=(0.5 / len(found), 1.1))
+    right.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
 def load(study: Study, left: Axes, right: Axes) -> None:
     for protocol in COLOURS:
-        _plot(left, study.load(protocol), protocol)
+        _plot(left, study.load(protocol), protocol, np.inf)
     _level(left, 1, "mean")
     left.set(title="Exchanges answered, over the mean", xscale="log", xlabel="Peers, busiest first")
     left.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

@@ -8,10 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+import numpy as np
+
 from bootstrap.lab import figures
 from bootstrap.lab.claims import CLAIMS, FRAC, Verdict
 from bootstrap.lab.simulation import CONTENDERS
 from bootstrap.lab.study import SIDE_BY_SIDE, Row, Series, Study
+from peer.gossip.settings import Settings
+from peer.profile import Ints
 
 PAGE = "report.html"
 FIGURES: dict[str, tuple[figures.Drawing, str]] = {
@@ -21,6 +25,7 @@ FIGURES: dict[str, tuple[figures.Drawing, str]] = {
     "hit_rate": (figures.hit_rate, "Hit rate by cycle, against a central server's"),
     "losses": (figures.losses, "Hit rate after failures and leavings"),
     "overlay": (figures.overlay, "Path length and clustering coefficient by cycle"),
+    "degrees": (figures.degrees, "The distribution of in-degrees, against random choice"),
     "load": (figures.load, "Exchanges answered by each peer"),
 }
 
@@ -45,22 +50,28 @@ def write(study: Study, folder: Path) -> Path:
 def verdicts(study: Study) -> list[Row]:
     return [
         {"section": claim.section, "claim": claim.says, "rule": claim.rule, "subject": subject}
-        | {"held": bool(held), "evidence": evidence}
+        | {"held": None if verdict.held is None else bool(verdict.held)}
+        | {"evidence": verdict.evidence, "verdict": verdict.word}
         for claim in CLAIMS
         for subject in claim.subjects
-        for held, evidence in [claim.judge(study, subject)]
+        for verdict in [claim.judge(study, subject)]
     ]
 
 
 def _facts(study: Study) -> dict[str, str]:
     data, seeds = study.data, study.seeds
+    folds = list(dict.fromkeys(str(row["fold"]) for row in study.tables["mae"]))
     return {
         "name": data.name,
-        "size": f"{len(data.users):,} users, {len(data.items):,} items"
+        "size": f"{len(data.users):,} users, {len(np.unique(data.columns)):,} rated items"
         f" and {len(data.values):,} ratings",
         "trials": f"{len(seeds)} trials (seeds {seeds[0]} to {seeds[-1]})"
         if len(seeds) > 1
         else f"one trial (seed {seeds[0]}), which gives no intervals,",
+        "folds": f"the data's own folds, {folds[0]} to {folds[-1]}"
+        if folds[0].startswith("u")
+        else f"{len(folds)} random folds of these users' ratings (seed {seeds[0]})",
+        "cache": str(Settings.cache),
         "cycles": str(study.cycles),
         "halfway": str(study.cycles // 2),
     }
@@ -78,6 +89,10 @@ def _tables(study: Study) -> dict[str, str]:
         "mae_table": _table(
             ["Method", "Mean absolute error"],
             ([method, _estimate(mae, at)] for at, method in enumerate(mae.x)),
+        ),
+        "degrees_table": _table(
+            ["Protocol", "Mean", "Median", "Highest", "Chosen by nobody", "Links to the top tenth"],
+            (_degrees(protocol, np.sort(study.degrees(protocol))) for protocol in SIDE_BY_SIDE),
         ),
         "timings_table": _timings(study.tables["timings"]),
     }
@@ -110,6 +125,18 @@ def _summary(study: Study) -> Iterator[list[str]]:
         ]
 
 
+def _degrees(protocol: str, ascending: Ints) -> list[str]:
+    top_tenth = ascending[-(len(ascending) // 10) :]
+    return [
+        protocol,
+        f"{ascending.mean():.1f}",
+        f"{np.median(ascending):.0f}",
+        f"{ascending[-1]:,}",
+        f"{np.mean(ascending == 0):.1%}",
+        f"{top_tenth.sum() / max(ascending.sum(), 1):.0%}",
+    ]
+
+
 def _timings(rows: list[Row]) -> str:
     methods = list(dict.fromkeys(row["method"] for row in rows))
     by_size: dict[str, dict[str, str]] = {}
@@ -135,5 +162,5 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str | Verdict]]) -> s
 def _cell(value: str | Verdict) -> str:
     if isinstance(value, str):
         return f"<td>{escape(value)}</td>"
-    mark = '<b class="held">Held</b>' if value.held else '<b class="missed">Not held</b>'
+    mark = f'<b class="{value.word.replace(" ", "-")}">{value.word.capitalize()}</b>'
     return f"<td>{mark}<br>{escape(value.evidence)}</td>"

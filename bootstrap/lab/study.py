@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab import frac_evaluation, jobs
-from bootstrap.lab.overlay import shape
+from bootstrap.lab.overlay import in_degrees, random_shape, shape
 from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.simulation import CONTENDERS, Simulation
 from bootstrap.lab.snapshot import Snapshot
@@ -62,6 +62,10 @@ class Study:
 
     def central(self, protocol: str, y: str) -> float:
         return float(self.series("central", "protocol", y, protocol=protocol).mean[0])
+
+    def degrees(self, protocol: str) -> list[int]:
+        """Every peer's in-degree, of all trials together."""
+        return [int(r["in_degree"]) for r in self.tables["degrees"] if r["protocol"] == protocol]
 
     def load(self, protocol: str) -> Series:
         return self.series("load", "rank", "times_mean", protocol=protocol)
@@ -114,6 +118,7 @@ def trial(data: Dataset, protocol: str, cycles: int, seed: int) -> Tables:
         means = [row.mean() if len(row) else 0.0 for row in rows]
         return {"cosine": float(np.mean(means)), "cosine_variance": float(np.var(means))}
 
+    rng = np.random.default_rng(seed)
     nearest = {u: [other for other, _ in best[:voters]] for u, best in enumerate(central.nearest)}
     tables: Tables = defaultdict(list)
     tables["central"] = [yardstick(simulation)._asdict() | unweighted(nearest)]
@@ -123,15 +128,23 @@ def trial(data: Dataset, protocol: str, cycles: int, seed: int) -> Tables:
         total = {"bytes_so_far": network.bytes / len(overlay)}
         tables["cycles"].append(measured | total | unweighted(overlay))
         if closely and (cycle <= EARLY // 2 or cycle % 5 == 0 or cycle == cycles):
-            tables["overlay"].append({"cycle": cycle, **shape(overlay)._asdict()})
+            tables["overlay"].append({"cycle": cycle} | _shapes(overlay, rng))
         if closely and cycle == cycles // 2:
             halfway = Snapshot(simulation)
     if closely:
         tables["losses"] = [_lose(share, halfway.restore(), simulation) for share in LOST_SHARES]
+        degrees = sorted(in_degrees(overlay), reverse=True)
+        tables["degrees"] = [{"rank": at, "in_degree": n} for at, n in enumerate(degrees, 1)]
     load = np.sort(network.incoming)[::-1] / np.mean(network.incoming)
     tables["load"] = [{"rank": at, "times_mean": x} for at, x in enumerate(load.tolist(), 1)]
     label = {"protocol": protocol, "seed": seed}
     return {name: [label | row for row in rows] for name, rows in tables.items()}
+
+
+def _shapes(overlay: Mapping[int, Sequence[int]], rng: np.random.Generator) -> Row:
+    random = random_shape(overlay, rng)
+    chance = {"random_path_length": random.path_length, "random_clustering": random.clustering}
+    return shape(overlay)._asdict() | chance
 
 
 def _lose(share: float, simulation: Simulation, undisturbed: Simulation) -> Row:
