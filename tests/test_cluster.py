@@ -114,6 +114,40 @@ def test_a_killed_peer_is_survived_and_a_killed_launcher_leaves_nothing(tmp_path
         wait_for(lambda: not any(map(is_alive, processes)))
 
 
+def test_a_hung_peer_is_not_scored_until_it_answers_again(tmp_path):
+    with cluster(tmp_path, *SMALL) as launcher:
+        page, pid = launcher.ready["page"].split("/")[2], launcher.peers[1]["pid"]
+        until(launcher, lambda event: event["recall"] == 1)
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            until(launcher, lambda event: event["answering"] == 5)
+            assert call(page, "/state")["peers"][1] is None
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        until(launcher, lambda event: event["answering"] == 6)
+
+
+def test_the_central_answer_follows_edits(tmp_path):
+    with cluster(tmp_path, *SMALL, "--neighbors", 2, "--seconds", 60) as launcher:
+
+        def agrees_anew(before):
+            def agrees(event):
+                central = event["central"]["similarity"]
+                same = event["similarity"] == pytest.approx(central)
+                return same and event["recall"] == 1 and central != before
+
+            return until(launcher, agrees)["central"]["similarity"]
+
+        central, api = agrees_anew(None), launcher.peers[0]["api"]
+        own, others = sample().ratings(0), sample().ratings(1)
+        for edit in dict.fromkeys(own, 0.5) | {min(own): 5}, dict.fromkeys(own) | others:
+            call(api, "/v1/ratings", "PATCH", {"ratings": edit})
+            central = agrees_anew(central)
+        for peer in launcher.peers:
+            call(peer["api"], "/v1/preferences", "PATCH", {"share": "none"})
+        until(launcher, lambda event: event["central"]["similarity"] == 0)
+
+
 def test_a_cluster_resumes_with_its_edits_and_caches(tmp_path):
     with cluster(tmp_path, *SMALL, "--neighbors", 3) as first:
         until(first, lambda event: event["recall"] == 1 and event["editions"] == 6)

@@ -1,12 +1,13 @@
 import json
 import re
+import signal
 from itertools import takewhile
 from urllib.error import HTTPError
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.clusters import call, launched
+from tests.clusters import call, cluster, launched
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PATIENCE = 30_000
@@ -55,7 +56,7 @@ def test_it_shows_curves_and_peers_as_text_on_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     expect(page.locator("polyline")).to_have_count(2)
     expect(page.locator("#peers a")).to_have_count(13)
-    expect(page.locator("#peers")).to_contain_text(f"User {MARKUP}")
+    expect(page.locator("#peers")).to_contain_text(MARKUP[:20])
     expect(page.locator("#tastes li").first).to_contain_text(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -79,6 +80,24 @@ def test_the_visitors_dot_opens_their_unlocked_peer(page):
 def test_it_says_when_the_cluster_is_gone(page):
     page.context.set_offline(True)
     expect(page.locator("#stopped")).to_be_visible(timeout=PATIENCE)
+
+
+def test_the_last_round_and_the_notice_reach_a_scrolled_page(browser, tmp_path):
+    with (
+        cluster(tmp_path, "--peers", 4, "--interval", 0.05) as launcher,
+        browser.new_context(viewport={"width": 360, "height": 500}) as context,
+    ):
+        page = context.new_page()
+        page.goto(launcher.ready["page"])
+        expect(page.locator("#about")).to_contain_text("cycle", timeout=PATIENCE)
+        page.route("**/state", lambda route: None)  # no later poll is answered
+        page.locator("#peers a").last.scroll_into_view_if_needed()
+        shown = int(page.locator("#about").inner_text().split()[-1])
+        next(event for event in launcher.events if event["cycle"] > shown + 10)
+        launcher.send_signal(signal.SIGINT)
+        *_, summary = launcher.events
+        expect(page.locator("#stopped")).to_be_in_viewport(timeout=PATIENCE)
+        expect(page.locator("#about")).to_contain_text(f"cycle {int(summary['cycle'] + 0.5)}")
 
 
 def test_the_launcher_keeps_the_token_and_refuses_other_hosts(link):

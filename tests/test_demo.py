@@ -37,6 +37,18 @@ def test_the_demo_converges_and_what_it_prints_works(tmp_path):
             return [neighbor for neighbor in neighbors if neighbor["similarity"] > 0.15]
 
         wait_for(lambda: len(alike()) >= 5)
+        assert all(neighbor["name"].isalpha() for neighbor in alike())
+
+        page = re.search(r"http://(\S+)/#token", shown)
+        assert page.start() < shown.index("Recall")
+        twin = call(call(page[1], "/cluster")["peers"][0]["api"], "/v1/ratings")
+        call(api, "/v1/ratings", "PATCH", twin, own)
+
+        def visitor_is_a_true_neighbour():
+            peers = call(page[1], "/state")["peers"]
+            return all(peers) and peers[0]["links"][0] == 40 and peers[0]["recall"] == 1
+
+        wait_for(visitor_is_a_true_neighbour)
     assert demo.returncode == 0
     assert not list(tmp_path.iterdir())
 

@@ -16,6 +16,9 @@ async def run_demo(plan: Plan, seconds: float | None) -> None:
     say("Each knows one person's ratings and a few random buddies. Gossip finds the rest.")
     say()
     async with launch_with_progress(plan) as cluster:
+        say("Watch them sort themselves:")
+        say(f"  {cluster.page}{_fragment(cluster)}")
+        say()
         curve, rounds = Curve(cluster.watcher, plan), cluster.watcher.watch(None, seconds)
         async for point in rounds:
             curve.add(point)
@@ -41,7 +44,7 @@ async def _show_peer(cluster: Cluster) -> None:
     best = sorted(marks, key=lambda mark: -(mark["value"] or 0))[:_SHOWN]
     say()
     table(
-        ["Stars", f"User {member.user}'s favourites, of {len(marks)} rated"],
+        ["Stars", f"{member.name}'s favourites, of {len(marks)} rated"],
         [(mark["value"], mark["title"] or mark["item"]) for mark in best],
     )
     say()
@@ -53,9 +56,14 @@ async def _show_peer(cluster: Cluster) -> None:
         say(advice["reason"])
 
 
+def _fragment(cluster: Cluster) -> str:
+    """The visitor's token, in the part of a link that a browser never sends."""
+    return f"#token={cluster.members[-1].token}"
+
+
 def _show_links(cluster: Cluster) -> None:
     first, *_, visitor = cluster.members
-    fragment = f"#token={visitor.token}"  # a browser never sends this part
+    fragment = _fragment(cluster)
     for about, link in {
         "Ask that peer yourself:": f"curl http://{first.api}/v1/recommendations",
         "Watch the swarm:": cluster.page + fragment,

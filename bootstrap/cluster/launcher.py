@@ -16,12 +16,14 @@ from bootstrap.cluster import capacity
 from bootstrap.cluster.folder import Folder, Recipe
 from bootstrap.cluster.forkserver import Order
 from bootstrap.cluster.members import Caller, Member
+from bootstrap.cluster.names import first_name
 from bootstrap.cluster.page import serve_page
 from bootstrap.cluster.processes import Processes, processes
 from bootstrap.cluster.tastes import tastes
+from bootstrap.cluster.truth import Truth
 from bootstrap.cluster.watcher import Watcher
+from bootstrap.data import sample
 from bootstrap.data.dataset import Dataset
-from bootstrap.lab.central import Central
 from bootstrap.publishing import content_of
 from bootstrap.seeding import seeding
 from peer.errors import InputError
@@ -75,6 +77,8 @@ class Plan:
         user = self.user(number)
         if user is None:
             return "Visitor"
+        if self.visitor and self.data.name == sample.NAME:
+            return first_name(number)
         name = f"User {user}" if user.isdecimal() else user  # "5 liked it" would mean five people
         return "".join(filter(str.isprintable, name))[:MAX_NAME_LENGTH]
 
@@ -113,12 +117,10 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
         seeded = [folder.is_seeded(number) for number in range(recipe.peers)]
         forks = await stack.enter_async_context(processes(folder.log, lock))
         call = await stack.enter_async_context(aclosing(Caller()))
-        members, central, groups = await _together(
+        members, truth, groups = await _together(
             [
                 _start(plan, forks, call, advance),
-                asyncio.to_thread(
-                    Central, train, recipe.settings, hidden and hidden[: recipe.peers]
-                ),
+                asyncio.to_thread(Truth, train, recipe.settings, hidden and hidden[: recipe.peers]),
                 asyncio.to_thread(tastes, train),
             ]
         )
@@ -138,7 +140,7 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
 
         graph = buddy_graph(recipe.peers, Random(recipe.seed)) + [[0]] * plan.visitor
         await _together([publish(), *map(introduce, range(plan.size), graph)])
-        watcher = Watcher(members, call, central, plan.interval)
+        watcher = Watcher(members, call, truth, plan.interval)
         page = await stack.enter_async_context(serve_page(recipe.data, watcher, groups, graph))
         listing = {"peers": [member.listed for member in members], "page": page}
         stack.enter_context(folder.announced(listing))
@@ -156,8 +158,8 @@ async def _start(
             Order(n, os.fsencode(plan.folder.peer(n)), plan.options(n, *invites)) for n in numbers
         ]
         async for up in forks.start(orders):
-            user = plan.user(up.number)
-            members[up.number] = Member(user, up.id, up.pid, up.address, up.api, up.token)
+            user, name = plan.user(up.number), plan.name(up.number)
+            members[up.number] = Member(user, name, up.id, up.pid, up.address, up.api, up.token)
             advance()
 
     await start(range(1))

@@ -20,6 +20,7 @@ class NoAnswerError(SwarmixError):
 @dataclass(frozen=True)
 class Member:
     user: str | None  # None for the demo's visitor
+    name: str
     id: str
     pid: int
     address: str
@@ -36,22 +37,29 @@ class Caller:
 
     def __init__(self) -> None:
         self._turn = asyncio.Semaphore(_AT_ONCE)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(force_close=True),
-            timeout=aiohttp.ClientTimeout(total=_PATIENCE),
-        )
+        self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True))
 
     async def aclose(self) -> None:
         await self._session.close()
 
-    async def __call__(self, member: Member, path: str, verb: str = "GET", body: Any = None) -> Any:
+    async def __call__(
+        self,
+        member: Member,
+        path: str,
+        verb: str = "GET",
+        body: Any = None,
+        patience: float = _PATIENCE,
+    ) -> Any:
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
         headers = {"Authorization": f"Bearer {member.token}"} if member.token else None
         url, who = f"http://{member.api}{path}", f"The peer of user {member.user}"
+        timeout = aiohttp.ClientTimeout(total=patience)
         try:
             async with (
                 self._turn,
-                self._session.request(verb, url, data=data, headers=headers) as response,
+                self._session.request(
+                    verb, url, data=data, headers=headers, timeout=timeout
+                ) as response,
             ):
                 answer = msgspec.json.decode(await response.read())
         except (aiohttp.ClientError, OSError, msgspec.DecodeError) as error:

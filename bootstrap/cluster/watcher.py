@@ -5,15 +5,19 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from bootstrap.cluster.members import Caller, Member, NoAnswerError
-from bootstrap.lab.central import Central, mean
+from bootstrap.cluster.truth import Truth, Voters, Yardstick
+from bootstrap.lab.central import mean
 from bootstrap.lab.measures import TOP_N
 from peer.errors import SwarmixError
 
 CYCLES_PER_ROUND = 3  # asking a peer costs about as much as an exchange
 _SHORTEST_ROUND = 0.5
+_PATIENCE = 5  # seconds, after which a peer counts as not answering
+_LAST_PATIENCE = 60
 _RECOMMENDATIONS = f"/v1/recommendations?n={TOP_N}&method=most-frequent"
 
 
@@ -22,10 +26,10 @@ class Standing(NamedTuple):
 
     cycle: int
     bytes_sent: int
-    ratings: int
+    ratings: int  # in the data set's domain
+    shared: int
     edition: bool
-    voters: list[tuple[int, float]]  # with their similarity, best first
-    recall: float  # NaN where nobody is owed
+    voters: Voters
     hit: float  # NaN where nothing is hidden
 
 
@@ -42,24 +46,27 @@ class Point(NamedTuple):
     editions: int
 
 
-class Yardstick(NamedTuple):
-    similarity: float
-    hit_rate: float | None
-
-
 class Watcher:
-    def __init__(
-        self, members: list[Member], call: Caller, central: Central, interval: float
-    ) -> None:
+    def __init__(self, members: list[Member], call: Caller, truth: Truth, interval: float) -> None:
         self.members = members
+        self.truth = truth
         self.standings: list[Standing | None] = [None] * len(members)
         self.points: list[Point] = []
-        self.central = Yardstick(central.similarity, central.hit_rate() if central.tested else None)
         self._call = call
-        self._central = central
         self._interval = interval
         self._numbers = {member.id: number for number, member in enumerate(members)}
         self._began = time.monotonic()
+
+    @property
+    def central(self) -> Yardstick:
+        return self.truth.yardstick
+
+    def recall(self, number: int) -> float:
+        """NaN for a peer that is silent, is owed nobody, or chooses by ratings that it hides."""
+        standing = self.standings[number]
+        if standing is None or standing.ratings != standing.shared:
+            return math.nan
+        return self.truth.recall(number, standing.voters)
 
     async def watch(self, cycles: int | None, seconds: float | None) -> AsyncIterator[Point]:
         """A point a round, until the mean cycle or the time since the start reaches its limit."""
@@ -79,24 +86,33 @@ class Watcher:
     def _elapsed(self) -> float:
         return time.monotonic() - self._began
 
-    async def _round(self, seconds: float) -> Point:
+    async def _survey(self, seconds: float, patience: float) -> list[Standing]:
+        """Ask everybody within these seconds. Gives the data set's peers that answered."""
+
         async def in_turn(number: int) -> None:
             await asyncio.sleep(seconds * (number + 1) / len(self.members))
+            was_silent = self.points and self.standings[number] is None
             standing = None
             with suppress(NoAnswerError):
-                standing = await self._ask(number)
+                # A hung peer must not hold up every round for long.
+                standing = await self._ask(number, patience / 3 if was_silent else patience)
             self.standings[number] = standing
 
         await asyncio.gather(*map(in_turn, range(len(self.members))))
-        heard = [standing for standing in self.standings[: len(self._central.profiles)] if standing]
+        return [standing for standing in self.standings[: self.truth.users] if standing]
+
+    async def _round(self, seconds: float) -> Point:
+        # If all are silent, the machine may only have stalled.
+        heard = await self._survey(seconds, _PATIENCE) or await self._survey(0, _LAST_PATIENCE)
         if not heard:
             raise SwarmixError("No peer answers any more.")
+        await self.truth.catch_up()
         point = Point(
             round(self._elapsed, 2),
             mean(standing.cycle for standing in heard),
-            mean(standing.recall for standing in heard),
+            mean(map(self.recall, range(self.truth.users))),
             mean(mean(score for _, score in standing.voters) for standing in heard),
-            mean(standing.hit for standing in heard) if self._central.tested else None,
+            mean(standing.hit for standing in heard) if self.truth.central.tested else None,
             mean(standing.bytes_sent for standing in heard),
             len(heard),
             sum(standing.edition for standing in heard),
@@ -110,21 +126,29 @@ class Watcher:
             self.points.pop()
         self.points.append(point)
 
-    async def _ask(self, number: int) -> Standing:
-        member, central, last = self.members[number], self._central, self.standings[number]
-        status = await self._call(member, "/v1/status")
+    async def _ask(self, number: int, patience: float) -> Standing:
+        member, truth, last = self.members[number], self.truth, self.standings[number]
+        ask = partial(self._call, member, patience=patience)
+        status = await ask("/v1/status")
         voters = [
             (self._numbers[neighbor["id"]], neighbor["similarity"])
-            for neighbor in (await self._call(member, "/v1/neighbors"))["neighbors"]
+            for neighbor in (await ask(f"/v1/neighbors?domain={truth.domain}"))["neighbors"]
             if neighbor["id"] in self._numbers
         ]
-        recall = hit = math.nan
-        if member.user is not None:
-            recall = central.recall(number, [other for other, _ in voters])
-            if last and last.voters == voters:
-                hit = last.hit
-            elif central.hidden[number]:
-                items = (await self._call(member, _RECOMMENDATIONS))["items"]
-                hit = central.is_hit(number, [item["item"] for item in items])
-        cycle, sent, ratings = status["cycle"], status["bytes_sent"], status["ratings"]
-        return Standing(cycle, sent, ratings, bool(status["edition"]), voters, recall, hit)
+        ratings, shared = (
+            sum(own[count] for own in status["domains"] if own["domain"] == truth.domain)
+            for count in ("ratings", "shared")
+        )
+        if not truth.explains(number, shared, voters):
+            items = (await ask("/v1/shared"))["items"]
+            truth.note(
+                number, {i["item"]: i["value"] for i in items if i["domain"] == truth.domain}
+            )
+        hit = math.nan
+        if last and last.voters == voters:
+            hit = last.hit
+        elif member.user is not None and truth.central.hidden[number]:
+            items = (await self._call(member, _RECOMMENDATIONS))["items"]
+            hit = truth.central.is_hit(number, [item["item"] for item in items])
+        cycle, sent = status["cycle"], status["bytes_sent"]
+        return Standing(cycle, sent, ratings, shared, bool(status["edition"]), voters, hit)

@@ -18,7 +18,7 @@ const peers = cluster.peers.map((peer) => {
   const url = `http://${peer.api}/`;
   if (peer.user !== null) {
     const colour = peer.taste === null ? "--edge" : `--taste-${peer.taste}`;
-    return { ...peer, name: `User ${peer.user}`, colour, url };
+    return { ...peer, colour, url };
   }
   return { ...peer, name: "You", colour: "--gold", url: token ? `${url}#${new URLSearchParams({ token })}` : url };
 });
@@ -32,7 +32,7 @@ function dot(colour) {
 }
 
 fill(byId("tastes"), cluster.tastes.map((titles, taste) =>
-  el("li", { title: titles.join(" · ") }, dot(`--taste-${taste}`), el("span", { class: "name muted" }, titles.join(" · ")))));
+  el("li", {}, dot(`--taste-${taste}`), el("span", { class: "muted" }, titles.join(" · ")))));
 
 const overlay = new Overlay(byId("overlay"), peers);
 const rows = peers.map((peer, number) => {
@@ -49,13 +49,12 @@ byId("filter").oninput = ({ target }) => {
   rows.forEach((row, number) => (row.node.hidden = !peers[number].name.toLowerCase().includes(wanted)));
 };
 
-const { similarity, hit_rate } = cluster.central;
 const curves = [
-  curve("recall", "Recall", "The share of their true nearest neighbours that peers have found.", 1),
-  curve("similarity", "Similarity", "How alike peers and their neighbours are.", similarity),
-  hit_rate !== null && curve("hit_rate", "Hit rate", "How often a hidden item is in the top ten.", hit_rate),
+  curve("recall", "Recall", "The share of their true nearest neighbours that peers have found."),
+  curve("similarity", "Similarity", "How alike peers and their neighbours are."),
+  cluster.central.hit_rate !== null && curve("hit_rate", "Hit rate", "How often a hidden item is in the top ten."),
 ].filter(Boolean);
-fill(byId("curves"), curves.map(({ node }) => node));
+byId("curves").prepend(...curves.map(({ node }) => node));
 
 let state = { points: [], peers: peers.map(() => null) };
 let atStart = false;
@@ -69,7 +68,7 @@ for (const [id, start] of [["show-buddies", true], ["show-links", false]]) {
 }
 
 function standing(peer) {
-  if (!peer) return state.points.length ? "silent" : "";
+  if (!peer) return state.points.length ? "no answer" : "";
   return peer.recall === null ? `${peer.ratings} rated` : `${Math.round(100 * peer.recall)}%`;
 }
 
@@ -81,16 +80,30 @@ function show() {
     peers.map((peer, number) => (atStart ? peer.buddies : state.peers[number]?.links ?? [])),
     state.peers.map((peer) => Boolean(peer) || !last));
   rows.forEach((row, number) => setText(row.found, standing(state.peers[number])));
-  if (last) for (const each of curves) each.show(state.points);
+  if (last) for (const each of curves) each.show(state.points, { recall: 1, ...state.central });
 }
 
-async function poll() {
-  setTimeout(poll, POLL_MILLISECONDS + peers.length);
-  if (document.hidden) return;
-  const fresh = await get("/state").catch(() => null);
+let ended = false;
+let ending = null; // a request that the launcher answers as it stops, with the last round
+
+function receive(fresh) {
+  if (ended) return;
   byId("stopped").hidden = Boolean(fresh);
   state = fresh ?? state;
   show();
+}
+
+function end(last) {
+  receive(last);
+  ended = true;
+  byId("stopped").hidden = false;
+}
+
+async function poll() {
+  if (ended) return;
+  setTimeout(poll, POLL_MILLISECONDS + peers.length);
+  ending ??= get("/last").then(end, () => (ending = null));
+  if (!document.hidden) receive(await get("/state").catch(() => null));
 }
 
 poll();

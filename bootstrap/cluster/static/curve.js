@@ -4,16 +4,18 @@ import { el, fill, setText, svg } from "./dom.js";
 
 const WIDTH = 290, HEIGHT = 110, FOOT = 16;
 
-export function curve(measure, title, about, central) {
+export function curve(measure, title, about) {
+  const target = el("span", { class: "muted small" });
   const value = el("strong", { id: measure }, "–");
   const plot = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT + FOOT}`, role: "img", "aria-label": `${title} by cycle` });
   const node = el("section", { class: "card curve" },
     el("h2", {}, title),
-    el("p", {}, value, el("span", { class: "muted small" }, ` central ${central.toFixed(3)}`)),
+    el("p", {}, value, target),
     el("p", { class: "muted small" }, about),
     plot);
 
-  function show(points) {
+  function show(points, centrals) {
+    const central = centrals[measure];
     const last = points.at(-1), values = points.map((point) => point[measure]);
     const low = Math.min(0, central, ...values), high = Math.max(central, ...values);
     // Logarithmic, so that the climb stays in view however long the cluster runs.
@@ -25,6 +27,7 @@ export function curve(measure, title, about, central) {
       svg("text", { x: x(cycle), y: HEIGHT + FOOT - 2, "text-anchor": anchor }, text);
     const ticks = [10, 30, 100, 1000].filter((cycle) => x(cycle) > 25 && x(cycle) < WIDTH - 80);
     setText(value, last[measure].toFixed(3));
+    setText(target, ` central ${central.toFixed(3)}`);
     fill(plot,
       svg("polygon", { class: "area", points: `${x(points[0].cycle)},${y(0)} ${line} ${x(last.cycle)},${y(0)}` }),
       rule("axis", 0),
