@@ -45,6 +45,7 @@ def writes(peer, box, change):
     cycles(peer, 4)
 
 
+@pytest.mark.slow
 def test_friends_who_are_never_online_together_share_ratings_and_an_edition(friend, box):
     first = friend(ratings={"1": 5})
     writes(first, box, lambda: first.command("publish", "--data", "sample"))
@@ -72,6 +73,7 @@ def test_friends_who_are_never_online_together_share_ratings_and_an_edition(frie
     wait_for(lambda: members(first) == {})
 
 
+@pytest.mark.slow
 def test_removals_and_new_keys_go_through_the_mailbox(friend):
     founder = friend()
     invite = founder.invite

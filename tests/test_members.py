@@ -54,6 +54,7 @@ def test_members_are_listed_by_name_before_they_rate(peers):
     all_know_each_other(hub, first)
 
 
+@pytest.mark.slow
 def test_trust_0_never_counts_and_trust_2_keeps_its_slot(peers):
     owner = peers(None, "--cache", 2, ratings={"a": 5})
     unlike = peers(owner, "--name", "Unlike", ratings={"odd": 5})
@@ -101,6 +102,7 @@ def test_a_single_use_invite_lets_one_in_and_a_revoked_one_none(peers):
     all_know_each_other(founder, guest, early, late)
 
 
+@pytest.mark.slow
 def test_a_removed_member_reads_nothing_more_and_gets_nothing_in(peers, tmp_path):
     founder = peers(None, "--name", "Founder", ratings={"a": 5})
     invite = founder.invite
@@ -146,6 +148,7 @@ def test_a_removed_member_reads_nothing_more_and_gets_nothing_in(peers, tmp_path
     all_know_each_other(founder, friend, removed.start("--buddy", founder.invite))
 
 
+@pytest.mark.slow
 def test_a_new_identity_that_slips_in_at_a_sleeper_is_put_out_again(peers):
     founder = peers()
     invite = founder.invite
@@ -179,6 +182,7 @@ def test_those_whom_they_invited_stay_or_go(peers, choice):
         assert members(founder) == {}
 
 
+@pytest.mark.slow
 def test_a_member_who_slept_through_three_removals_returns(peers):
     founder = peers()
     sleeper, *others = [peers(founder, *UNREACHABLE) for _ in range(4)]
@@ -191,6 +195,7 @@ def test_a_member_who_slept_through_three_removals_returns(peers):
     edits_spread(sleeper, founder)
 
 
+@pytest.mark.slow
 def test_two_admins_remove_on_two_sides_of_a_split(peers):
     founder = peers()
     one, other, first, second, bystander = swarm = [peers(founder) for _ in range(5)]
@@ -219,6 +224,7 @@ def test_two_admins_remove_on_two_sides_of_a_split(peers):
     wait_for(lambda: bystander.status["catalog"])
 
 
+@pytest.mark.slow
 def test_removal_works_in_a_swarm_of_the_first_release(peers, released):
     founder = peers(program=released, ratings={"a": 5})
     invite = founder.invite

@@ -30,7 +30,8 @@ def test_each_device_has_its_own_token_until_it_is_revoked(peers):
     phone, tablet = paired(peer, "phone"), paired(peer, "tablet\x1b[2J")
     assert len({phone, tablet, peer.token}) == 3
     assert status(peer, phone, "PUT", "/v1/ratings/a", {"value": 4}) == 200
-    for verb, path in (("GET", "backup"), ("POST", "tickets"), ("POST", "devices")):
+    closed = ("GET", "backup"), ("POST", "tickets"), ("POST", "devices"), ("PUT", "admins/abcd")
+    for verb, path in closed:
         assert status(peer, phone, verb, f"/v1/{path}", {}) == 403
     assert not any(phone.encode() in file.read_bytes() for file in peer.folder.iterdir())
 

@@ -143,7 +143,8 @@ def nickname(client: Client, who: str, name: str, as_json: bool) -> None:
 @with_client
 def admin(client: Client, who: str, as_json: bool) -> None:
     """Let WHO publish and remove members. Only the founder can."""
-    _patch(client, who, {"admin": True}, as_json, "is now an admin")
+    member = client.call("PUT", item_path("admins", who))
+    return emit_json(member) if as_json else say(f"{member['label']} is now an admin.")
 
 
 @click.command()

@@ -161,12 +161,13 @@ class Caches:
         """Forget whoever the decrees now shut out."""
         gate = self._gate
         chains = {e.record.author: e.record.chain for cache in self for e in cache.everything()}
-        late = [author for author, chain in chains.items() if gate.came_too_late(chain)]
-        banned = [author for author, chain in chains.items() if chain and not gate.admits(chain)]
-        for author in (*late, *banned):
-            gate.roster.times.pop(author, None)
+        unwelcome = {author for author, c in chains.items() if c and not gate.welcomes(c)}
+        gate.roster.forget(unwelcome)
+        for author, chain in chains.items():
+            if chain and author not in unwelcome and author not in gate.roster:
+                gate.hear_of(chain)  # forgotten as a latecomer, but their invite is still good
         for cache in self:
-            cache.forget([*late, *banned])
+            cache.forget(unwelcome)
 
     def sweep(self, keep: Iterable[str]) -> list[Entry]:
         """Expire entries and return them. Empty caches go, but for the topics in `keep`."""

@@ -4,9 +4,13 @@ Gossip is sealed under a key that changes with every removal and revocation. A p
 present key knocks. It is given the key, sealed to it alone, if its chain of invitations leads to
 somebody known here through invites that are still good. So an old invite lets no new identity
 in, while a member who slept through a removal is let in by anyone who remembers them.
+
+A peer that learns of a decree late forgets those whom it first heard of in the meantime. The
+honest among them come back, when a member who has the new key passes on their records.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from peer import codec
@@ -17,11 +21,13 @@ from peer.gossip.events import Decreed, Event, MustStore
 from peer.gossip.record import DECREE, Head, Read, Record, sign
 from peer.members import admission
 from peer.members.admission import Chain
-from peer.members.decrees import Decree, Grant, Ruling, Standing
+from peer.members.decrees import Decree, Grant, Revocation, Ruling, Standing
 from peer.members.identity import Identity, fingerprint, seal_to
 from peer.members.membership import Membership
 from peer.members.roster import Roster
 from peer.members.swarm import GossipKey
+
+_MAX_REVOCATION_BYTES = 512  # anybody can sign one, and all of them must fit in a knock
 
 
 class Handover(codec.Shape):
@@ -66,14 +72,22 @@ class Gate:
         """The decree that has shut this peer out."""
         return self.standing.ban(self.chain)
 
+    @property
+    def _key_fits(self) -> bool:
+        """Whether the key goes with the decrees. A newcomer has the key before the decrees."""
+        return self.key is not None and self.key.bans == self.standing.bans
+
     def is_admin(self, member: bytes) -> bool:
         return bool(self.swarm.founder) and member in self.standing.admins
 
     def admits(self, chain: Chain) -> bool:
         """Whether to take the records of a member that someone with the key passes on."""
-        spent = self.roster.spent
-        if spent and any(s.ticket and spent.get(s.ticket.id, s.member) != s.member for s in chain):
-            return False
+        for inviter, (member, ticket) in pairwise(chain):
+            if ticket and ticket.once:
+                # The inviter's word on who was first goes before what we saw ourselves.
+                named = self.standing.first_user(inviter.member, ticket.id)
+                if member != (named or self.roster.spent.get(ticket.id, member)):
+                    return False
         return self.standing.ban(chain) is None
 
     def welcomes(self, chain: Chain) -> bool:
@@ -85,23 +99,12 @@ class Gate:
             member = chain[place].member
             if member in self.roster or member in own or self.is_admin(member):
                 return True
-            if self.standing.lapsed(chain, place) is not None:
+            if self.standing.has_lapsed(chain, place):
                 return False
         return True
 
-    def hear_of(self, chain: Chain, alive: float) -> None:
-        member, ticket = chain[-1]
-        if ticket and ticket.once:
-            self.roster.spent.setdefault(ticket.id, member)
-        self.roster.hear(member, self._ages.now, alive)
-
-    def came_too_late(self, chain: Chain) -> bool:
-        """Whether we first heard of a member after their way in had closed, but before we knew."""
-        for place, step in enumerate(chain):
-            closed, heard = self.standing.lapsed(chain, place), self.roster.first_heard(step.member)
-            if closed is not None and heard is not None and heard > closed:
-                return not self.is_admin(step.member)
-        return False
+    def hear_of(self, chain: Chain, alive: float = 0.0) -> None:
+        self.roster.enrol(chain, self._ages.now, alive)
 
     # Decrees
 
@@ -126,27 +129,39 @@ class Gate:
             record = self._read(parcel.head, parcel.body, b"")
             if record.topic != DECREE or record.body is None or not record.is_signed:
                 raise RefusedError("forged")
-            decree = Decree(id_, record.author, record.version / 1000, _ruling(record.body))
+            decree = Decree(id_, record.author, record.version / 1000, _ruling(parcel))
             news[id_] = _Held(decree, record)
         return news
 
-    def enact(self, news: dict[bytes, _Held], offered: GossipKey | None = None) -> None:
-        """Take checked decrees, and the key that goes with all that we then know."""
-        before = self.digest, self.key
-        if news:
-            every = self._decrees | news
-            self.standing = self._standing(every.values())
-            self._decrees = {id_: every[id_] for id_ in sorted(self.standing.in_force)}
-            self.digest = fingerprint(b"".join(self._decrees))[:4] if self._decrees else b""
-        bans = self.standing.bans
-        fitting = [key for key in (self.key, offered) if key and key.bans == bans]
-        if fitting:
+    def enact(self, news: dict[bytes, _Held]) -> None:
+        """Take checked decrees, and make a key that goes with them if ours does not."""
+        if self._learn(news):
+            self._choose_key(None)
+
+    def _learn(self, news: dict[bytes, _Held]) -> bool:
+        """Returns whether the decrees in force have changed."""
+        if not news:
+            return False
+        every, before = self._decrees | news, self.digest
+        self.standing = self._standing(every.values())
+        self._decrees = {id_: every[id_] for id_ in sorted(self.standing.in_force)}
+        self.digest = fingerprint(b"".join(self._decrees))[:4] if self._decrees else b""
+        if self.digest == before:
+            return False
+        if not self._key_fits:  # if it fits, all whom we heard were heard under the new key
+            for decree, _ in news.values():
+                if decree.id in self._decrees and decree.signer != self._identity.id:
+                    self.roster.forget_latecomers(decree)
+        self._events += Decreed(), MustStore()
+        return True
+
+    def _choose_key(self, offered: GossipKey | None) -> None:
+        before, bans = self.key, self.standing.bans
+        if fitting := [key for key in (self.key, offered) if key and key.bans == bans]:
             self.key = min(fitting)  # two peers may each have made one
-        elif bans and self.digest != before[0]:
+        elif bans:
             self.key = GossipKey(self._identity.derive(b"gossip key" + self.swarm.id + bans), bans)
-        if self.digest != before[0]:
-            self._events.append(Decreed())
-        if (self.digest, self.key) != before:
+        if self.key != before:
             self._events.append(MustStore())
 
     def _standing(self, held: Iterable[_Held]) -> Standing:
@@ -166,19 +181,31 @@ class Gate:
             if self._standing((self._decrees | news).values()).ban(self.chain):
                 self.enact(news)
         if knock.box and self.welcomes(chain):
-            handover = codec.decode(self._identity.unseal(knock.box), Handover)
-            self.enact(self.check(handover.decrees), handover.key)
+            self._take(codec.decode(self._identity.unseal(knock.box), Handover), chain)
         if knock.to and self.welcomes(chain):
             self.turned_away = not knock.box
+
+    def _take(self, handover: Handover, giver: Chain) -> None:
+        """The key counts only if its giver is still welcome under the decrees that come with it.
+
+        Otherwise a removed member could choose the next key, by bringing the news first. But a
+        newcomer who has no good key and knows nobody has to believe somebody.
+        """
+        knows_nobody = not self.roster.times
+        self._learn(self.check(handover.decrees))
+        if knows_nobody and not self._key_fits and self.admits(giver):
+            self.hear_of(giver)
+        self._choose_key(handover.key if self.welcomes(giver) else None)
 
     def reply(self, knock: wire.Knock) -> wire.Knock:
         """The key for one who is welcome, and the reason for one who is removed."""
         chain, reply = self._chain_of(knock), self.knock()
         reply.to = chain[-1].member[: wire.SHORT_ID]
         if self.welcomes(chain):
-            key = None if self.verdict else self.key
+            key = self.key if self._key_fits and not self.verdict else None
             reply.box = seal_to(knock.sender, codec.encode(Handover(key, self.parcels())))
-            self.hear_of(chain, self._ages.now)
+            if key:  # with no time, since a knock in a letter may be months old
+                self.hear_of(chain)
         elif ban := self.standing.ban(chain):
             reply.verdict = self._proof(ban)
         return reply
@@ -197,9 +224,12 @@ class Gate:
         ]
 
 
-def _ruling(body: bytes) -> Ruling | None:
+def _ruling(parcel: wire.Parcel) -> Ruling | None:
+    body = parcel.body or b""
     try:
         ruling: Ruling = codec.decode(body, Ruling)  # type: ignore[arg-type]
     except RefusedError:
+        return None
+    if isinstance(ruling, Revocation) and len(parcel.head + body) > _MAX_REVOCATION_BYTES:
         return None
     return ruling

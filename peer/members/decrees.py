@@ -10,10 +10,10 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta
 
 from peer import codec
-from peer.members.admission import Chain, Step
+from peer.members.admission import Chain
 from peer.members.identity import fingerprint
 
-MAX_REVOCATIONS = 512  # the newest count
+MAX_REVOCATIONS = 512  # the newest count, and those of used invites are the first to go
 MAX_REMOVALS = 1024
 
 Id = Annotated[bytes, Meta(min_length=16, max_length=16)]
@@ -38,7 +38,10 @@ class Removal(codec.Shape, tag="remove"):
 
 
 class Revocation(codec.Shape, tag="revoke"):
-    """An inviter ends one invite. Those who came by it stay, or `only` that member."""
+    """An inviter ends one invite. Those who came by it stay.
+
+    For a single-use invite, `only` names who used it first, and anybody else is shut out.
+    """
 
     ticket: Id
     only: Id | None = None
@@ -63,18 +66,17 @@ class Standing:
         grants = [d for d in every if isinstance(d.ruling, Grant) and d.signer == founder]
         appointed = {founder, *(d.ruling.member for d in grants if isinstance(d.ruling, Grant))}
         removals = self._valid_removals(every, appointed)[:MAX_REMOVALS]
-        revocations = [d for d in every if isinstance(d.ruling, Revocation)][-MAX_REVOCATIONS:]
-        self.in_force = {decree.id for decree in (*grants, *removals, *revocations)}
         self.era = len(removals)
-        self._removal_times = [decree.time for decree in removals]
         self._removed: dict[bytes, list[tuple[Decree, Removal]]] = {}
         for decree in removals:
             if isinstance(decree.ruling, Removal) and decree.ruling.member:
                 self._removed.setdefault(decree.ruling.member, []).append((decree, decree.ruling))
+        revocations = self._valid_revocations(every)
         self._revoked: dict[tuple[bytes, bytes], tuple[Decree, Revocation]] = {}
         for decree in reversed(revocations):  # so that the earliest counts
             if isinstance(decree.ruling, Revocation):
                 self._revoked[decree.signer, decree.ruling.ticket] = decree, decree.ruling
+        self.in_force = {decree.id for decree in (*grants, *removals, *revocations)}
         self.admins = appointed - self._removed.keys()
         bans = sorted(decree.id for decree in (*removals, *revocations))
         self.bans = fingerprint(b"".join(bans)) if bans else b""  # each new set needs a new key
@@ -97,32 +99,47 @@ class Standing:
             )
         ]
 
+    def _valid_revocations(self, every: list[Decree]) -> list[Decree]:
+        """Not a removed member's, whose invites have ended anyway."""
+        used: list[Decree] = []
+        withdrawn: list[Decree] = []
+        for decree in every:
+            if isinstance(decree.ruling, Revocation) and decree.signer not in self._removed:
+                (used if decree.ruling.only else withdrawn).append(decree)
+        return [*used, *withdrawn][-MAX_REVOCATIONS:]
+
     def ban(self, chain: Chain) -> Decree | None:
-        """The decree that shuts the chain's last member out, if any does."""
+        """The decree that shuts the chain's last member out, if any does.
+
+        An admin is removed only by name, so the links before the chain's last admin do not matter.
+        """
         if not self.bans:
             return None
         for decree, _ in self._removed.get(chain[-1].member, ()):
             return decree
-        for inviter, step in pairwise(chain):
+        for inviter, (member, ticket) in reversed(list(pairwise(chain))):
+            if member in self.admins:
+                break
             for decree, removal in self._removed.get(inviter.member, ()):
-                if step.member not in removal.kept:
+                if member not in removal.kept:
                     return decree
-            revoked = step.ticket and self._revoked.get((inviter.member, step.ticket.id))
-            spent = revoked and revoked[1].only not in (None, step.member)
-            if revoked and spent and inviter.member not in self._removed:
+            revoked = ticket and ticket.once and self._revoked.get((inviter.member, ticket.id))
+            if revoked and revoked[1].only not in (None, member):
                 return revoked[0]
         return None
 
-    def lapsed(self, chain: Chain, place: int) -> float | None:
-        """When the way by which that member of the chain came in was closed, if it has been."""
-        step: Step = chain[place]
-        if step.ticket is None:  # the founder, or one who came with the swarm's key alone
-            return None if step.member == self.founder else min(self._removal_times, default=None)
-        times = self._removal_times[step.ticket.era :]
-        revoked = self._revoked.get((chain[place - 1].member, step.ticket.id))
-        if revoked and revoked[1].only != step.member:
-            times = [*times, revoked[0].time]
-        return min(times, default=None)
+    def has_lapsed(self, chain: Chain, place: int) -> bool:
+        """Whether the way by which that member of the chain came in has since been closed."""
+        member, ticket = chain[place]
+        if ticket is None:  # the founder, or one who came with the swarm's key alone
+            return member != self.founder and self.era > 0
+        revoked = self._revoked.get((chain[place - 1].member, ticket.id))
+        return ticket.era < self.era or bool(revoked and revoked[1].only != member)
 
     def is_revoked(self, inviter: bytes, ticket: bytes) -> bool:
         return (inviter, ticket) in self._revoked
+
+    def first_user(self, inviter: bytes, ticket: bytes) -> bytes | None:
+        """Of a single-use invite, if its inviter has said."""
+        revoked = self._revoked.get((inviter, ticket))
+        return revoked[1].only if revoked else None

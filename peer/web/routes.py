@@ -18,8 +18,8 @@ from peer.web.guard import Guard
 from peer.web.page import STATIC, asset
 
 _REMEMBERED_ANSWERS = 32
-# With any of these a device could give itself access that outlasts its revocation.
-_NOT_FOR_DEVICES = "/v1/backup", "/v1/devices", "/v1/tickets"
+# With any of these a device could give itself access or rights that outlast its revocation.
+_NOT_FOR_DEVICES = "/v1/admins", "/v1/backup", "/v1/devices", "/v1/tickets"
 _JSON_HEADERS = {"Content-Type": JSON}
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 from msgspec import UNSET
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from peer.errors import InputError, NotFoundError
 from peer.gossip.record import Record, domain_of
 from peer.members import trust
-from peer.members.admission import members_of
+from peer.members.admission import Chain, members_of
 from peer.members.decrees import Grant, Removal
 from peer.profile import locate
 from peer.service import schema
@@ -75,11 +75,15 @@ class MembersApi:
             return self._member(bytes.fromhex(start), None, {})
         raise NotFoundError(f"No member is called {who!r}. `swarmix members` lists them.")
 
-    def _behind(self, member: bytes) -> dict[bytes, list[bytes]]:
-        """Each listed member who came through this one, with the rest of their chain."""
+    def _chains(self) -> dict[bytes, Chain]:
+        """The owner's, and that of each member of whom a record is held."""
         node = self.peer.node
-        chains = [entry.record.chain for cache in node.caches for entry in cache.everything()]
-        ways = (members_of(chain) for chain in (*chains, node.gate.chain))
+        records = (entry.record for cache in node.caches for entry in cache.everything())
+        return {r.author: r.chain for r in records} | {node.identity.id: node.gate.chain}
+
+    def _behind(self, member: bytes) -> dict[bytes, list[bytes]]:
+        """Each known member who came through this one, with the rest of their chain."""
+        ways = map(members_of, self._chains().values())
         return {way[-1]: way[way.index(member) + 1 :] for way in ways if member in way[:-1]}
 
     @route("GET", "/v1/members/{who}")
@@ -110,24 +114,28 @@ class MembersApi:
 
     @route("PATCH", "/v1/members/{who}")
     async def patch_member(self, who: str, body: schema.MemberPatch) -> schema.Member:
-        """Set a nickname or trust, which are private. The founder can also make an admin."""
+        """Set a nickname or trust, which are private."""
         peer, found = self.peer, await self._find(who)
         member, fields = bytes.fromhex(found.id), dict[str, object]()
         if body.nickname is not UNSET:
             fields["nickname"] = " ".join((body.nickname or "").split())
         if body.trust is not UNSET:
             fields["trust"] = body.trust
-        if body.admin is not UNSET and body.admin != found.admin:
-            if not peer.is_founder:
-                raise InputError("Only the founder can make an admin.")
-            if not body.admin:
-                raise InputError("An admin stays one until the founder removes them.")
-            await peer.decree(Grant(member))
         if fields:
             await peer.acquaintances.note(member, name=found.name, **fields)
             peer.advice.follow(peer.owner)
             peer.react()
         return self._member(member, peer.acquaintances.records().get(member), {})
+
+    @route("PUT", "/v1/admins/{who}")
+    async def appoint(self, who: str) -> schema.Member:
+        """Make an admin, who stays one until removed. Only the founder can."""
+        peer, found = self.peer, await self._find(who)
+        if not peer.is_founder:
+            raise InputError("Only the founder can make an admin.")
+        if not found.admin:
+            await peer.decree(Grant(bytes.fromhex(found.id)))
+        return replace(found, admin=True)
 
     @route("DELETE", "/v1/members/{who}")
     async def remove(self, who: str, query: schema.RemovalQuery | None = None) -> schema.Removed:
@@ -139,12 +147,13 @@ class MembersApi:
             raise InputError("Only the founder can remove an admin, and nobody the founder.")
         keeping = (query or schema.RemovalQuery()).invitees == "keep"
         behind = self._behind(member)
-        # Removing one's own inviter must not remove oneself.
-        kept = {way[0] for last, way in behind.items() if keeping or last == node.identity.id}
+        kept = {way[0] for way in behind.values() if keeping}
         labels = {last: peer.acquaintances.label(last) for last in behind}
+        chains = self._chains()
         await peer.decree(Removal(member, frozenset(kept), node.gate.decrees_by(member)))
         await peer.acquaintances.note(member, trust=None)
+        gone = {last for last in behind if node.gate.standing.ban(chains[last])}
         return schema.Removed(
-            [found.label, *sorted(labels[m] for m, way in behind.items() if way[0] not in kept)],
-            sorted(labels[m] for m, way in behind.items() if way[0] in kept),
+            [found.label, *sorted(labels[last] for last in gone)],
+            sorted(labels[last] for last in behind.keys() - gone),
         )

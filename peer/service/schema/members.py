@@ -43,7 +43,6 @@ class MemberInFull(Member):
 class MemberPatch(Body):
     nickname: Name | UnsetType | None = UNSET
     trust: Annotated[float, Meta(ge=0, le=MAX_TRUST)] | UnsetType = UNSET
-    admin: bool | UnsetType = UNSET
 
 
 class RemovalQuery(Body):
