@@ -75,6 +75,24 @@ def test_trust_0_never_counts_and_trust_2_keeps_its_slot(peers):
         )
 
 
+def test_a_name_cannot_pass_for_another(peers):
+    hub = peers()
+    ana = peers(hub, "--name", "Ana")
+    names = "\N{CYRILLIC CAPITAL LETTER A}na", f"Ana #{ana.id[:8]}", "You"
+    others = [peers(hub, "--name", name) for name in names]
+    wait_for(lambda: len(members(hub)) == 4)
+    assert all(members(hub)[one.id]["label"].endswith(f" #{one.id[:8]}") for one in (ana, *others))
+
+
+def test_one_with_trust_0_adds_nothing_to_a_search(peers):
+    owner = peers(None, ratings={"a": 5})
+    other = peers(owner, ratings={"a": 5})
+    other.command("rate", "Aardvark Nights", 5)
+    wait_for(lambda: owner.get("/v1/search?q=aardvark")["items"])
+    owner.call("PATCH", f"/v1/members/{other.id}", {"trust": 0})
+    assert not (owner.get("/v1/search?q=aardvark")["items"] or owner.neighbors())
+
+
 def test_a_single_use_invite_lets_one_in_and_a_revoked_one_none(peers):
     founder = peers()
     once = founder.command("invite", "--for", "Guest", "--once").stdout.strip()

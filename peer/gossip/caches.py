@@ -13,6 +13,7 @@ from peer.gossip.gate import Gate
 from peer.gossip.record import CARD, PROFILE, Read, Record, domain_of
 from peer.gossip.swarmix import Swarmix
 from peer.items import domains
+from peer.members.admission import Chain
 from peer.members.identity import fingerprint
 
 MAX_CHECKS = 128  # signatures for one message; what is left over is offered again
@@ -69,6 +70,11 @@ class Caches:
 
     def of(self, author: bytes) -> list[Entry]:
         return [cache.cache[author] for cache in self if author in cache.cache]
+
+    def chains(self) -> dict[bytes, Chain]:
+        """Of each author of whom anything is held. Those who can be dialled come first."""
+        records = [entry.record for cache in self for entry in cache.everything()]
+        return {r.author: r.chain for r in sorted(records, key=lambda r: not r.address)}
 
     def route(self, before: Iterable[int], host: int) -> tuple[int, ...]:
         """A parcel's route with its sender's host. Nobody elsewhere can claim this machine."""
@@ -159,8 +165,7 @@ class Caches:
 
     def expel(self) -> None:
         """Forget whoever the decrees now shut out."""
-        gate = self._gate
-        chains = {e.record.author: e.record.chain for cache in self for e in cache.everything()}
+        gate, chains = self._gate, self.chains()
         unwelcome = {author for author, c in chains.items() if c and not gate.welcomes(c)}
         gate.roster.forget(unwelcome)
         for author, chain in chains.items():

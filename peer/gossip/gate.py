@@ -27,7 +27,7 @@ from peer.members.membership import Membership
 from peer.members.roster import Roster
 from peer.members.swarm import GossipKey
 
-_MAX_REVOCATION_BYTES = 512  # anybody can sign one, and all of them must fit in a knock
+_MAX_REVOCATION_BYTES = 1280  # anybody can sign one, and all of them must fit in a knock
 
 
 class Handover(codec.Shape):

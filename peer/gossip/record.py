@@ -61,7 +61,7 @@ class Record:
         self.run = fields.version - fields.running
         self.body_hash = fields.body_hash
         self.address = fields.address
-        self.name = fields.name
+        self.name = fields.name if fields.name.isprintable() else ""
         self.withdrawn = not fields.body_hash
         self.admission = admission
         self.admitted = fields.admitted

@@ -8,13 +8,15 @@ from itertools import pairwise
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from peer import codec
-from peer.members.admission import Chain
+from peer.members.admission import Chain, members_of
 from peer.members.identity import fingerprint
 
 MAX_REVOCATIONS = 512  # the newest count, and those of used invites are the first to go
 MAX_REMOVALS = 1024
+MAX_VOUCHED = 48
 
 Id = Annotated[bytes, Meta(min_length=16, max_length=16)]
 Ids = Annotated[frozenset[Id], Meta(max_length=2048)]
@@ -35,6 +37,7 @@ class Removal(codec.Shape, tag="remove"):
     member: Id | None
     kept: Ids = frozenset()  # of those whom the member invited
     upheld: Ids = frozenset()  # if the member is an admin: their decrees that still stand
+    vouched: Ids = frozenset()  # some who came before it, for sleepers who never heard of them
 
 
 class Revocation(codec.Shape, tag="revoke"):
@@ -45,9 +48,24 @@ class Revocation(codec.Shape, tag="revoke"):
 
     ticket: Id
     only: Id | None = None
+    vouched: Ids = frozenset()  # as in a removal
 
 
 Ruling = Grant | Removal | Revocation
+
+
+def vouching(ruling: Ruling, chains: Iterable[Chain]) -> Ruling:
+    """The ruling, with the first few members of these chains whose way in it closes."""
+    match ruling:
+        case Removal(removed):
+            ways = [way for way in map(members_of, chains) if removed not in way]
+            members = [member for way in ways for member in way]
+        case Revocation(ticket, only=None):
+            steps = [step for chain in chains for step in chain]
+            members = [step.member for step in steps if step.ticket and step.ticket.id == ticket]
+        case _:
+            return ruling
+    return replace(ruling, vouched=frozenset(list(dict.fromkeys(members))[:MAX_VOUCHED]))
 
 
 class Decree(NamedTuple):
@@ -67,6 +85,7 @@ class Standing:
         appointed = {founder, *(d.ruling.member for d in grants if isinstance(d.ruling, Grant))}
         removals = self._valid_removals(every, appointed)[:MAX_REMOVALS]
         self.era = len(removals)
+        self._vouched = [d.ruling.vouched for d in removals if isinstance(d.ruling, Removal)]
         self._removed: dict[bytes, list[tuple[Decree, Removal]]] = {}
         for decree in removals:
             if isinstance(decree.ruling, Removal) and decree.ruling.member:
@@ -129,12 +148,14 @@ class Standing:
         return None
 
     def has_lapsed(self, chain: Chain, place: int) -> bool:
-        """Whether the way by which that member of the chain came in has since been closed."""
+        """Whether the way by which that member of the chain came in is closed to them."""
         member, ticket = chain[place]
-        if ticket is None:  # the founder, or one who came with the swarm's key alone
-            return member != self.founder and self.era > 0
-        revoked = self._revoked.get((chain[place - 1].member, ticket.id))
-        return ticket.era < self.era or bool(revoked and revoked[1].only != member)
+        if member == self.founder:
+            return False
+        if any(member not in vouched for vouched in self._vouched[ticket.era if ticket else 0 :]):
+            return True
+        revoked = ticket and self._revoked.get((chain[place - 1].member, ticket.id))
+        return bool(revoked and member not in (revoked[1].only, *revoked[1].vouched))
 
     def is_revoked(self, inviter: bytes, ticket: bytes) -> bool:
         return (inviter, ticket) in self._revoked

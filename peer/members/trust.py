@@ -30,16 +30,24 @@ def way_down(own: Chain, chain: Chain) -> list[bytes]:
 def weights(own: Chain, chains: Sequence[Chain], chosen: Mapping[bytes, float]) -> list[float]:
     """For each chain, its last member's say. What the owner has `chosen` by name comes first."""
     ways = [way_down(own, chain) for chain in chains]
-    sizes = Counter(way[0] for way in ways if way[-1] not in chosen)
+    levels = [_level(way, chosen) for way in ways]
+    counted = [way for way, level in zip(ways, levels, strict=True) if level]
+    sizes = Counter(way[0] for way in counted if way[-1] not in chosen)
     found = []
-    for way in ways:
-        if way[-1] in chosen:
-            found.append(chosen[way[-1]])
-            continue
-        inherited = next((chosen[member] for member in reversed(way) if member in chosen), USUAL)
-        size = sizes[way[0]]
-        found.append(min(inherited, USUAL) * _say(size, len(ways) - size) / size)
+    for way, level in zip(ways, levels, strict=True):
+        if way[-1] in chosen or not level:
+            found.append(level)
+        else:
+            size = sizes[way[0]]
+            found.append(level * _say(size, len(counted) - size) / size)
     return found
+
+
+def _level(way: Sequence[bytes], chosen: Mapping[bytes, float]) -> float:
+    """As chosen by name, or else that of the nearest inviter who has one, up to the usual."""
+    if way[-1] in chosen:
+        return chosen[way[-1]]
+    return min(USUAL, next((chosen[m] for m in reversed(way) if m in chosen), USUAL))
 
 
 def _say(branch: int, others: int) -> float:

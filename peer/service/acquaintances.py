@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -17,6 +18,13 @@ from peer.service.writer import Writer
 from peer.store.store import Store
 
 FACT = "acquaintances"
+OWNER = "you"
+
+# Cyrillic and Greek letters, and digits, that look like Latin letters in one case or the other.
+_LOOKALIKES = str.maketrans(
+    "авекмнорстухѕіјԁӏαβεζηικμνορτυχi10",
+    "abekmhopctyxsljdlabezhlkmnoptyxllo",
+)
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
@@ -93,21 +101,21 @@ class Acquaintances:
         return given or ("" if record.name or not ticket else self._meant_for.get(ticket.id, ""))
 
     def labels(self, records: Sequence[Record]) -> dict[str, str]:
-        """What to call each, by id. A name that two have, or that is the owner's, gets the id."""
+        """What to call each, by id. A name that could pass for another's gets the id."""
         names = {record.author.hex(): self.nickname(record) or record.name for record in records}
         others = [record for member, record in self.records().items() if member.hex() not in names]
-        taken = [*names.values(), self._node.name, *(self.nickname(r) or r.name for r in others)]
-        counts = Counter(map(_likeness, taken))
+        taken = [*names.values(), *(self.nickname(record) or record.name for record in others)]
+        counts = Counter(map(_likeness, [*taken, self._node.name, OWNER, ""]))
         return {
             member: name
-            if name and counts[_likeness(name)] == 1
+            if counts[_likeness(name)] == 1 and "#" not in unicodedata.normalize("NFKC", name)
             else f"{name} #{member[:8]}".strip()
             for member, name in names.items()
         }
 
     def label(self, member: bytes) -> str:
         if member == self._node.identity.id:
-            return "you"
+            return OWNER
         if record := self.records().get(member):
             return self.labels([record])[member.hex()]
         note = self.book.notes.get(member, Note())
@@ -124,4 +132,5 @@ def _inviter(record: Record) -> bytes | None:
 
 
 def _likeness(name: str) -> str:
-    return "".join(titles.words(name))
+    """The same for names that read alike."""
+    return ("".join(titles.words(name)) or name.strip()).translate(_LOOKALIKES)

@@ -13,7 +13,7 @@ from peer.gossip.settings import Settings
 from peer.items.described import Described
 from peer.items.domains import prefix
 from peer.items.naming import as_alias
-from peer.profile import Profile, Stack, key_of, keys_of
+from peer.profile import EMPTY, Profile, Stack, key_of, keys_of
 from peer.ratings.aliases import Unified, unify
 from peer.ratings.shelf import Shelf
 from peer.recommend.communities import Communities
@@ -47,18 +47,22 @@ class Advice:
         self.communities = communities
         self.entries = {entry.record.author.hex(): entry for entry in cache}
         self._held = [(entry.over_quota, entry.similarity) for entry in cache]
-        self._profiles = [entry.record.profile for entry in cache]
+        self._weights = weights or {}
+        # Whoever has no say does not get to name items or join their aliases either.
+        self._profiles = [
+            entry.record.profile if self._weights.get(id_, 1) else EMPTY
+            for id_, entry in self.entries.items()
+        ]
         self._settings = settings
         self._similarity = similarity
         self._names = names or {}
-        self._weights = weights or {}
 
     def method(self, asked: Method | None = None, default: Method | None = None) -> Method:
         """The one asked for, else the owner's preference, else `default`, else the usual one."""
         usual = usual_method(
             edition=self.communities is not None,
             ratings=bool(len(self.owner.taste)),
-            all_voters=len(self._profiles) >= self._settings.neighbors,
+            all_voters=sum(p is not EMPTY for p in self._profiles) >= self._settings.neighbors,
         )
         return asked or self.owner.preferences.method or default or usual
 

@@ -15,7 +15,7 @@ from peer.gossip.anti_entropy import Edition
 from peer.gossip.paper import make_node
 from peer.gossip.settings import Settings
 from peer.items.domains import FILMS
-from peer.members.decrees import Ruling
+from peer.members.decrees import Ruling, vouching
 from peer.members.identity import Identity
 from peer.members.membership import Membership
 from peer.ratings.edit import Edit
@@ -161,7 +161,8 @@ class Peer:
             )
 
     async def decree(self, ruling: Ruling) -> None:
-        self.node.decree(ruling, time.time())
+        chains = [self.node.gate.chain, *self.node.caches.chains().values()]
+        self.node.decree(vouching(ruling, chains), time.time())
         self.react()
         if not await self.saver.flush():
             raise StorageError(f"It is in force, but not yet stored. {self.problems.get('store')}")

@@ -12,7 +12,15 @@ from peer.gossip.node import Node
 from peer.gossip.partners import Partner
 from peer.gossip.settings import Settings
 from peer.members import admission
-from peer.members.decrees import MAX_REVOCATIONS, Decree, Grant, Removal, Revocation, Standing
+from peer.members.decrees import (
+    MAX_REVOCATIONS,
+    Decree,
+    Grant,
+    Removal,
+    Revocation,
+    Standing,
+    vouching,
+)
 from peer.members.identity import Identity, seal_to
 from peer.members.invite import Invite, Pass
 from peer.members.membership import Membership
@@ -50,7 +58,7 @@ class Club:
         return nodes
 
     def decree(self, by, ruling):
-        by.decree(ruling, self.clock(by))
+        by.decree(vouching(ruling, by.caches.chains().values()), self.clock(by))
 
     def remove(self, node):
         self.decree(self.founder, Removal(node.identity.id))
@@ -136,6 +144,24 @@ def test_a_newcomer_who_has_the_key_but_not_yet_the_decrees_gives_it_to_nobody(c
         reply = newcomer.knocked(caller.gate.knock(), club.clock(newcomer))
         assert codec.decode(caller.identity.unseal(reply.box), Handover).key is None
     assert club.meet(newcomer, club.founder) and not club.meet(puppet, newcomer)
+
+
+@pytest.mark.parametrize("ending", ["removal", "revocation"])
+def test_a_sleeper_returns_through_a_hub_that_it_never_heard_of(club, ending):
+    sleeper, removed = club.members(2)
+    [hub] = club.members(1)
+    if ending == "removal":
+        club.remove(removed)
+    else:
+        club.decree(club.founder, Revocation(hub.gate.chain[-1].ticket.id))
+    assert club.meet(club.founder, hub) and club.meet(sleeper, hub)
+
+
+def test_a_name_with_controls_is_no_name(club):
+    node = club.holder(club.invite(club.founder))
+    node.name = "\N{RIGHT-TO-LEFT OVERRIDE}anA"
+    assert club.meet(node, club.founder)
+    assert [entry.record.name for entry in club.founder.caches.of(node.identity.id)] == [""]
 
 
 def test_a_single_use_invite_works_at_an_old_member_after_a_removal(club):

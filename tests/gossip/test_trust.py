@@ -46,6 +46,11 @@ def test_two_hundred_copies_of_the_owner_decide_little_and_would_without_trust(m
     assert invitations.attack(central, communities, 1)["most-frequent"] > 3
 
 
+def test_those_with_trust_0_do_not_raise_a_crowds_say():
+    crowd, ignored = [f"f m s{n}" for n in range(20)], [f"f x s{n}" for n in range(20)]
+    assert sum(says("f me", "f", *crowd, *ignored, x=0)[1:]) < 1
+
+
 DECREES = [
     Decree(b"1", b"f", 1, Grant(b"a")),
     Decree(b"2", b"f", 2, Grant(b"b")),

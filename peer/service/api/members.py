@@ -78,8 +78,7 @@ class MembersApi:
     def _chains(self) -> dict[bytes, Chain]:
         """The owner's, and that of each member of whom a record is held."""
         node = self.peer.node
-        records = (entry.record for cache in node.caches for entry in cache.everything())
-        return {r.author: r.chain for r in records} | {node.identity.id: node.gate.chain}
+        return node.caches.chains() | {node.identity.id: node.gate.chain}
 
     def _behind(self, member: bytes) -> dict[bytes, list[bytes]]:
         """Each known member who came through this one, with the rest of their chain."""
