@@ -189,11 +189,16 @@ class Gate:
         """The key counts only if its giver is still welcome under the decrees that come with it.
 
         Otherwise a removed member could choose the next key, by bringing the news first. But a
-        newcomer who has no good key and knows nobody has to believe somebody.
+        newcomer who has no good key and knows nobody has to believe somebody: one who knows of
+        as many removals as the newcomer's inviter did.
         """
-        knows_nobody = not self.roster.times
-        self._learn(self.check(handover.decrees))
-        if knows_nobody and not self._key_fits and self.admits(giver):
+        newcomer, ticket = not self.roster.times, self.chain[-1].ticket
+        news = self.check(handover.decrees)
+        behind = ticket and self._standing((self._decrees | news).values()).era < ticket.era
+        if newcomer and behind and giver[-1].member not in admission.members_of(self.chain):
+            return
+        self._learn(news)
+        if newcomer and handover.key and not self._key_fits and self.admits(giver):
             self.hear_of(giver)
         self._choose_key(handover.key if self.welcomes(giver) else None)
 

@@ -50,13 +50,8 @@ class Roster:
             self.invites.pop(member, None)
 
     def forget_latecomers(self, decree: Decree) -> None:
-        """Forget those first heard after a decree, new here, that may have closed their way in.
-
-        Whoever let us in stays, or a clock that is ahead could leave us with nobody.
-        """
-        joined = min((first for first, _ in self.times.values()), default=0)
-        since = max(decree.time * 1000, joined)
-        late = [member for member, (first, _) in self.times.items() if first > since]
+        """Forget those first heard after a decree, new here, that may have closed their way in."""
+        late = [member for member, (first, _) in self.times.items() if first > decree.time * 1000]
         match decree.ruling:
             case Removal():
                 self.forget(late)

@@ -157,6 +157,15 @@ def test_a_sleeper_returns_through_a_hub_that_it_never_heard_of(club, ending):
     assert club.meet(club.founder, hub) and club.meet(sleeper, hub)
 
 
+@pytest.mark.parametrize("once", [False, True])
+def test_a_newcomer_who_first_meets_the_holder_of_an_ended_invite_shares_nothing(club, once):
+    puppet = club.holder(club.invite(club.founder))
+    club.remove(*club.members(1))
+    newcomer = club.holder(club.invite(club.founder, once))
+    assert not club.meet(puppet, newcomer)
+    assert club.meet(newcomer, club.founder) and not club.meet(puppet, newcomer)
+
+
 def test_a_name_with_controls_is_no_name(club):
     node = club.holder(club.invite(club.founder))
     node.name = "\N{RIGHT-TO-LEFT OVERRIDE}anA"
