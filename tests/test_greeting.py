@@ -1,4 +1,4 @@
-"""What `swarmix run` prints for a person. The other tests start peers with --json."""
+"""What a newcomer is told. The other tests start peers with --json, which skips the greeting."""
 
 import json
 import subprocess
@@ -30,3 +30,18 @@ def test_a_peer_starts_with_a_single_use_invite_and_after_its_removal(peers):
         status = guest.command("status").stdout
         assert "You were removed" in status and "others receive 0" in status
         assert "--buddy" not in status and "No other peer answers" not in status
+
+
+def test_a_missing_or_forgotten_mailbox_is_named(peers, tmp_path):
+    box, other = tmp_path / "box", tmp_path / "other"
+    founder = peers(None, "--mailbox", box)
+    wait_for(lambda: "Cannot use the mailbox" in founder.command("invite").stderr)
+    box.mkdir()
+    other.mkdir()
+    guest = peers(founder)
+    assert "Restart with --mailbox" in guest.status["summary"]
+    guest.stop()
+    assert "the shared folder, and synced" in guest.start("--mailbox", other).status["summary"]
+    guest.stop()
+    guest.start("--mailbox", box)
+    wait_for(lambda: guest.status["summary"] == "Connected to the swarm.")

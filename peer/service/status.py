@@ -48,6 +48,16 @@ def _state(peer: Peer, gossiper: Gossiper) -> State:
     return "connected" if in_touch else "joining"
 
 
+def _nowhere_to_dial(peer: Peer) -> str | None:
+    """For a newcomer whose invite names no address, as that of a swarm in a folder does."""
+    node = peer.node
+    if not node.gate.admission or node.has_met or node.partners.buddies or node.gate.turned_away:
+        return None
+    if not peer.has_mailbox:
+        return "The invite names no address. Restart with --mailbox and the shared folder."
+    return "Nobody has answered in the mailbox yet. Check that it is the shared folder, and synced."
+
+
 def _verdict(peer: Peer) -> str | None:
     gate = peer.node.gate
     if (decree := gate.verdict) is None:
@@ -87,7 +97,8 @@ async def status(
     domains = [_domain(peer, domain) for domain in peer.domains]
     problems = [conflict(peer), *peer.problems.values(), unreachable]
     if state != "connected":
-        problems += [gossiper.problem, _TURNED_AWAY if node.gate.turned_away else None]
+        turned_away = _TURNED_AWAY if node.gate.turned_away else None
+        problems += [gossiper.problem, turned_away, _nowhere_to_dial(peer)]
     verdict = _verdict(peer)  # it explains every other symptom, and their advice would mislead
     problem = verdict or " ".join(filter(None, problems)) or None
     former = {entry.record.author.hex() for entry in node.caches.entries() if entry.record.former}

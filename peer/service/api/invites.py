@@ -64,7 +64,7 @@ class InvitesApi:
                 "This invite works only on this machine. For friends elsewhere, restart with"
                 " --mailbox FOLDER, or with --listen 0.0.0.0:7470 if they can reach this machine."
             )
-        return self.advertiser.problem
+        return self.advertiser.problem or self.peer.problems.get("mailbox")
 
     def _spelled_out(self, made: Invitation) -> schema.Invite:
         node = self.peer.node
