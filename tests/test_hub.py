@@ -76,6 +76,19 @@ def test_a_confirmed_withdrawal_outlasts_a_kill_of_the_hub(peers, friend):
     assert hub.start().neighbors() == {}
 
 
+def test_the_status_tells_of_an_unfinished_leave(peers, friend):
+    hub = peers()
+    owner = friend(hub, ratings={"a": 5})
+    wait_for(lambda: held(hub, owner))
+    hub.stop()
+    assert not owner.call("POST", "/v1/leave")["left"]
+    assert "is leaving" in owner.status["summary"]
+    owner.stop()
+    assert "is leaving" in owner.start().status["summary"]
+    owner.command("prefer", "--share", "all")
+    assert "is leaving" not in owner.status["summary"] and owner.status["shared"] == 1
+
+
 def shifted(offset):
     """The environment of a process whose wall clock is off by so much."""
     library = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")  # noqa: PTH207

@@ -25,6 +25,10 @@ _TURNED_AWAY = (
     "The invite was used up or revoked, or ended when somebody was removed. Ask for a new one, and"
     " give it to --buddy."
 )
+_LEAVING = (
+    "This peer is leaving, and shares nothing. Run `swarmix leave` again to finish, or"
+    " `swarmix prefer --share all` to stay."
+)
 _SUMMARIES: dict[State, str] = {
     "alone": "Nobody else is here yet. Send a friend your invite.",
     "joining": "Trying to reach the swarm.",
@@ -95,7 +99,8 @@ async def status(
     community = await peer.advice.community()
     node, owner, state = peer.node, peer.owner, _state(peer, gossiper)
     domains = [_domain(peer, domain) for domain in peer.domains]
-    problems = [conflict(peer), *peer.problems.values(), unreachable]
+    leaving = _LEAVING if node.leaving else None
+    problems = [leaving, conflict(peer), *peer.problems.values(), unreachable]
     if state != "connected":
         turned_away = _TURNED_AWAY if node.gate.turned_away else None
         problems += [gossiper.problem, turned_away, _nowhere_to_dial(peer)]
