@@ -16,7 +16,7 @@ from peer.gossip.record import CARD, Head, Record, sign
 from peer.members.identity import Identity, fingerprint
 
 HEARTBEAT = DAY
-HOLDER_SEARCH = 5  # exchanges after a start, in which to find somebody who holds a profile of ours
+HOLDER_SEARCH = 8  # exchanges after a start, in which to find somebody who holds a profile of ours
 _REMEMBERED_RUNS = 64
 _REMEMBERED_EDITS = 256
 
@@ -74,18 +74,18 @@ class Author:
     # Checking, in case this folder is an old backup
 
     def volunteered(self, topic: str) -> Entry | None:
-        """The record for a partner that has shown no copy of it, and so could reveal no rival."""
+        """The record that may be sent. None while a rival could still come to light."""
         own = self.shown(topic)
         is_safe = self.checked and topic not in self._unvouched
         return own if own and (is_safe or own.record.withdrawn) else None
 
     def seek_holders(self) -> None:
-        """Keep each profile from strangers until a holder has shown that it has no other."""
+        """Hold each profile back until a holder has shown that it has no other."""
         self._unvouched = {topic for topic, own in self.entries.items() if own.record.body}
         self._search_left = HOLDER_SEARCH
 
     def reassure(self, held: Iterable[str], *, opening: bool) -> None:
-        """A partner has shown no strange version. It holds records of ours on these topics."""
+        """A partner has shown no strange version. It vouches for our records on these topics."""
         self.checked = True
         if self._unvouched:
             self._unvouched.difference_update(held)

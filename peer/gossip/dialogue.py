@@ -105,8 +105,13 @@ class Dialogue:
     def check_own(self, message: wire.Message) -> None:
         """Let the author know if the sender has nothing of ours that we did not sign."""
         if self._is_addressed(message) and not self.doubted(message):
-            held = (section.topic for section in message.sections if section.yours)
+            # Where caches are full, a holder may have missed an edit, so one's word is too little.
+            held = (s.topic for s in message.sections if s.yours and not self._is_full(s.topic))
             self._author.reassure(held, opening=message.step == State.OPENING)
+
+    def _is_full(self, topic: str) -> bool:
+        cache = self._caches.by_topic.get(topic)
+        return cache is not None and bool(cache.bars)
 
     def doubted(self, message: wire.Message) -> list[str]:
         """The topics in which the sender claims a version of ours that we did not sign."""
@@ -160,8 +165,7 @@ class Dialogue:
         self, section: wire.Section, theirs: wire.Notice | None, cache: Swarmix, salt: int
     ) -> None:
         """Bring the partner's copy of our own record up to date."""
-        author = self._author
-        own = author.shown(section.topic) if theirs else author.volunteered(section.topic)
+        own = self._author.volunteered(section.topic)
         if own and (theirs is None or theirs.version < own.record.version):
             section.parcels = [own.parcel(self._ages, theirs=theirs), *section.parcels]
             if theirs is None and not own.record.withdrawn:  # only now can it choose for us

@@ -67,7 +67,8 @@ def test_among_friends_it_asks_before_it_tells(backup, protocol, met, first):
     assert "profile/books" in node.author.rivals
 
 
-def test_a_stranger_or_a_neighbour_for_films_does_not_vouch_for_the_books(backup):
+@pytest.mark.parametrize("first", ["stranger", "stale holder"])
+def test_in_a_large_swarm_the_first_partner_is_not_enough(backup, first):
     readers = [[profile, FEWER_BOOKS] for profile in profiles()[:40]]
     readers[OWNER][1] = BOOKS
     network = Network(readers, SMALL, 1)
@@ -77,7 +78,8 @@ def test_a_stranger_or_a_neighbour_for_films_does_not_vouch_for_the_books(backup
     network.run(30)
     stranger = network.add(profiles()[50])
     before = holders(network, BOOKS)
-    node = start_from(backup, network, profiles()[OWNER], BOOKS, buddy=stranger)
+    buddy = stranger if first == "stranger" else before[0]
+    node = start_from(backup, network, profiles()[OWNER], BOOKS, buddy=buddy)
     network.hurry(OWNER)
     assert holders(network, BOOKS) == before
     assert "profile/books" in node.author.rivals
@@ -100,5 +102,5 @@ def test_a_peer_that_nobody_remembers_shares_again_all_the_same(backup, protocol
     network.online.remove(0)
     newcomer = network.add(FILMS, buddy=OWNER)
     start_from(backup, network, BOOKS, buddy=newcomer)
-    network.run(8)
+    network.run(10)
     assert newcomer in holders(network, BOOKS)
