@@ -11,6 +11,7 @@ from bootstrap.lab.measures import quality
 from bootstrap.lab.simulation import Experiment, Simulation
 from bootstrap.lab.splits import split
 from peer.errors import InputError
+from peer.items.described import Described
 from peer.recommend.methods import METHODS
 from tests.tastes import population, stars
 from tests.test_simulate import invoke, result
@@ -85,6 +86,20 @@ def test_what_is_scored_is_what_a_daemon_would_answer(method):
     for peer, advice in zip(peers, daemons, strict=True):
         answer = [listed.item for listed in advice.recommend(10, method).items]
         assert answer == simulation.standing(peer).listed != []
+
+
+def test_a_film_that_is_listed_twice_is_left_out_as_a_daemon_leaves_it_out():
+    ratings = {str(user): dict.fromkeys("12345"[: 3 + user % 3], 5) for user in range(12)}
+    ratings["0"] = dict.fromkeys("16789", 5)
+    listed = [Described(item, "Emma (1996)", genres=("Drama",)) for item in "123678"]
+    data = Dataset.from_ratings("twins", ratings, listed)
+    simulations = [Simulation(data, Experiment(publish=p, hide="last"), 0) for p in (True, False)]
+    for simulation in simulations:
+        simulation.skip(5)
+    published, bare = (simulation.standing(0).listed for simulation in simulations)
+    [advice] = advice_of(simulations[0].network, simulations[0].train, [0], None)
+    assert [one.item for one in advice.recommend(10, "most-frequent").items] == published
+    assert set(bare) - set(published) >= {"2"}
 
 
 def test_the_command_hides_and_publishes_as_told():

@@ -11,7 +11,8 @@ from bootstrap.lab.measures import TOP_N, Quality, quality
 from bootstrap.lab.score_table import ScoreTable
 from bootstrap.lab.splits import Hidden
 from peer.gossip.settings import Settings
-from peer.profile import Floats
+from peer.items.catalog import Catalog
+from peer.profile import Floats, Keys, keys_of
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, top
 from peer.recommend.methods import Method, recommender
@@ -25,8 +26,16 @@ class _Truth(NamedTuple):
 class Central:
     """Exact nearest neighbours, by the same similarity and the same recommenders as the peers."""
 
-    def __init__(self, train: Dataset, settings: Settings, hidden: Hidden | None = None) -> None:
+    def __init__(
+        self,
+        train: Dataset,
+        settings: Settings,
+        hidden: Hidden | None = None,
+        *,
+        published: bool = False,
+    ) -> None:
         self.settings = settings
+        self._known = known_items(train, published=published)
         self.profiles = train.profiles()
         self.hidden: Hidden = hidden or [None] * len(self.profiles)
         self.tested = [user for user, item in enumerate(self.hidden) if item]
@@ -69,7 +78,7 @@ class Central:
         own, settings = self.profiles[user], self.settings
         neighbors = [Neighbor(str(other), self.profiles[other], score) for other, score in held]
         return Evidence(
-            own, own, own.keys, neighbors, settings.neighbors, settings.liked, communities
+            own, own, self._known[user], neighbors, settings.neighbors, settings.liked, communities
         )
 
     def is_hit(self, user: int, items: Iterable[str]) -> bool:
@@ -111,6 +120,16 @@ class Central:
     def similarity(self) -> float:
         voters = self.settings.neighbors
         return mean([mean([score for _, score in best[:voters]]) for best in self.nearest])
+
+
+def known_items(train: Dataset, *, published: bool) -> list[Keys]:
+    """What each user is not recommended: their items and, by a published catalog, those twins."""
+    known = [profile.keys for profile in train.profiles()]
+    catalog = Catalog(train.described if published else (), train.domain)
+    listed_twice = np.isin(train.keys, keys_of(catalog.twins, train.domain))
+    for user in np.unique(train.rows[listed_twice[train.columns]]).tolist():
+        known[user] = np.unique(keys_of(catalog.with_twins(train.ratings(user)), train.domain))
+    return known
 
 
 def top_items(evidence: Evidence, method: Method, items: Mapping[int, str]) -> list[str]:

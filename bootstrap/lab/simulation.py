@@ -84,7 +84,9 @@ class Simulation:
         self.experiment = experiment
         self.seed = seed
         self.train, hidden = split(data, experiment.hide, seed)
-        self.central = Central(self.train, experiment.settings, hidden)
+        self.central = Central(
+            self.train, experiment.settings, hidden, published=experiment.publish
+        )
         self.communities = tuned(self.train) if experiment.has_edition else None
         self.network = Network(
             self.central.profiles,

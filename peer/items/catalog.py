@@ -91,10 +91,15 @@ class Catalog:
 
     @cached_property
     def twins(self) -> Mapping[str, tuple[str, ...]]:
-        """For each item that is listed more than once, all its ids in the catalog's order."""
+        """For each item that is listed more than once, all its ids in the catalog's order.
+
+        The editions of a book are twins too.
+        """
         namesakes = defaultdict(list)
         for item, packed in self._packed.items():
-            namesakes[packed.partition("\0")[2].lower()].append(item)
+            aliases, _, description = packed.partition("\0")
+            work = next(filter(naming.is_work, _unpacked(aliases)), None)
+            namesakes[work or description.lower()].append(item)
         twins = {}
         for items in namesakes.values():
             listed = [self[item] for item in items[:_MAX_TWINS]] if len(items) > 1 else []
@@ -103,6 +108,9 @@ class Catalog:
                 if len(same) > 1:
                     twins[known.item] = same
         return twins
+
+    def with_twins(self, items: Iterable[str]) -> list[str]:
+        return [twin for item in items for twin in self.twins.get(item, (item,))]
 
     @cached_property
     def _match_index(self) -> MatchIndex:
@@ -162,7 +170,7 @@ class Catalog:
 
 
 def _are_twins(one: Described, other: Described) -> bool:
-    """For two items with the same title, genres and creator."""
+    """For two items with the same title and creator."""
     if any(naming.is_id(alias) and alias in other.aliases for alias in one.aliases):
         return True
     telling = bool(one.creator or titles.parse(one.title).year)

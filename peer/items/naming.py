@@ -24,6 +24,10 @@ def is_id(alias: str) -> bool:
     return ":" in alias and not alias.startswith(_TITLE)
 
 
+def is_work(alias: str) -> bool:
+    return alias.partition(":")[0] in _WORK_KINDS
+
+
 def as_alias(item: str) -> tuple[str, ...]:
     """An id that is another site's is its own alias."""
     if _IMDB_ID.fullmatch(item):

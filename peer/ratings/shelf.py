@@ -164,10 +164,10 @@ class Shelf:
     def known(self) -> Keys:
         """Every item that is no news to the owner. What they only want to see still is."""
         items = [*(mark.item for mark in self._past), *self.interest]
-        twins = [twin for item in items for twin in self.catalog.twins.get(item, ())]
-        if self._is_all_shared and not twins:
+        every = self.catalog.with_twins(items)
+        if self._is_all_shared and every == items:
             return self.shared.keys
-        return np.unique(keys_of([*items, *twins], self.domain))
+        return np.unique(keys_of(every, self.domain))
 
     @cached_property
     def wanted(self) -> Keys:

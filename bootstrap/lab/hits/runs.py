@@ -13,7 +13,7 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import load
 from bootstrap.frac.tuning import tuned
 from bootstrap.lab.baselines import Baselines, Trials
-from bootstrap.lab.central import Central, mean, top_items
+from bootstrap.lab.central import Central, known_items, mean, top_items
 from bootstrap.lab.daemon import advice_of
 from bootstrap.lab.hits.exact import exact_caches
 from bootstrap.lab.measures import Quality, quality
@@ -162,10 +162,10 @@ def _judge(
 ) -> Quality:
     train, hidden = trial
     profiles, items = train.profiles(), dict(zip(train.keys.tolist(), train.items, strict=True))
-    lists = {}
+    known, lists = known_items(train, published=communities is not None), {}
     for user, cache in caches.items():
         own = profiles[user]
         neighbors = [Neighbor(str(other), profiles[other], score) for other, score in cache]
-        evidence = Evidence(own, own, own.keys, neighbors, communities=communities)
+        evidence = Evidence(own, own, known[user], neighbors, communities=communities)
         lists[user] = top_items(evidence, method, items)
     return quality(lists, hidden, len(items))
