@@ -54,9 +54,12 @@ def test_an_export_is_refused_wherever_it_is_cut(owner):
             restored(data[:length])
 
 
-def test_an_export_that_a_spreadsheet_sorted_and_saved_again():
+@pytest.mark.parametrize(
+    "days", ["31.01.2024 01.02.2023 04.03.2024", "45322 44958 45355"], ids=["local", "serial"]
+)
+def test_an_export_that_a_spreadsheet_sorted_and_saved_again(days):
     header, *rows = csv.reader(io.StringIO(export(OWNER.entered).decode()))
-    local = {"2024-01-31": "31.01.2024", "2023-02-01": "01.02.2023", "2024-03-04": "04.03.2024"}
+    local = dict(zip(["2024-01-31", "2023-02-01", "2024-03-04"], days.split(), strict=True))
     local |= {"4.5": "4,5", "True": "TRUE", "False": "FALSE"}
     out = io.StringIO()
     cells = [[local.get(cell, cell) for cell in row] for row in reversed(rows)]

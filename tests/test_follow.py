@@ -82,6 +82,16 @@ def test_the_command_follows_lists_and_stops_and_a_failure_outlasts_a_restart(pe
     assert "HTTP 500" not in run("status")
 
 
+async def test_an_undone_entry_stays_away_though_it_leaves_the_feed_and_returns(embedded, site):
+    async with embedded() as api:
+        await api.follow(Follow(site.feed))
+        await api.undo()
+        for feed in FEED, FEED.replace(b">348<", b">679<"), FEED:
+            site.answer = 200, {"ETag": "never the same"}, feed
+            await api.follow(Follow(site.feed))
+        assert list(api.peer.owner.marks) == ["tmdb:679"]
+
+
 async def test_new_entries_arrive_after_a_restart_and_a_removal_stays(embedded, site, hurried):
     async with embedded() as api:
         await api.follow(Follow(site.feed))

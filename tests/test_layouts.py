@@ -229,6 +229,15 @@ def test_netflixs_series(title, expected):
     assert (mark.domain, mark.title) == (("series", expected) if expected else ("films", title))
 
 
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [("111234", ["series"]), ("123456", ["films"] * 6), ("11123", ["films"] * 5)],
+)
+def test_netflixs_series_with_one_season_is_told_from_a_saga(days, expected):
+    rows = [f"Salt Marsh: Tide {n},2022-01-0{day}\n" for n, day in enumerate(days)]
+    assert [mark.domain for mark in read("".join(["Title,Date\n", *rows])).marks] == expected
+
+
 def test_a_date_in_doubt_costs_the_date_and_never_the_rating():
     table = "title,rating,date\nHeat,4,1/2/2024\nAlien,3,soon\n"
     assert said(read(table)) == ["films Heat 4", "films Alien 3"]

@@ -1,7 +1,7 @@
 """Dates as sites, people and spreadsheets write them. Which number is the day is never guessed."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache
@@ -101,12 +101,14 @@ class Calendar:
         return [only] if only else []
 
 
-def readings(cells: Sequence[tuple[int, str]]) -> list[list[float]]:
+def readings(
+    cells: Sequence[tuple[int, str]], read: Callable[[str], Meanings] = meanings
+) -> list[list[float]]:
     """The Unix times of (line, text) cells: two lists if day and month could be either way round.
 
     A ValueError carries the line and the fault.
     """
-    meant = [meanings(text) for _, text in cells]
+    meant = [read(text) for _, text in cells]
     calendar = Calendar(meant)
     possible = [calendar.possible(cell) for cell in meant]
     for (line, text), moments in zip(cells, possible, strict=True):

@@ -60,6 +60,8 @@ class Layout:
     # For a file with no header: the one that it would have, given its first row.
     header_for: Callable[[Sequence[str]], Sequence[str] | None] = lambda cells: None
     describe: Callable[[Entry], Described] = described
+    # Corrects the entries, one for one, by what only the whole file shows.
+    revise: Callable[[list[Entry]], list[Entry]] = list
 
     def fits(self, columns: Collection[str]) -> bool:
         named = set(filter(None, columns))

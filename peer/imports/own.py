@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 import msgspec
 
@@ -28,7 +27,6 @@ _VISIT_NUMBERS = {
 }
 _FAVORITE_COLUMNS = ("favorite", "favourite")
 VISIT_COLUMNS = {*_FAVORITE_COLUMNS, *(c for cs in _VISIT_NUMBERS.values() for c in cs)}
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0", "")
 
 
@@ -80,14 +78,10 @@ def _check_whole(sheet: Sheet) -> None:
 def _days(sheet: Sheet) -> dict[str, str | None]:
     """The day in each cell, which a spreadsheet may have rewritten. None where that is in doubt."""
     cells = {r.get(column) for r in sheet.records for column in ("date", "changed")} - {""}
-    try:
-        readings = dates.readings([(0, cell) for cell in cells])
-    except ValueError:
-        return {cell: cell if _ISO_DAY.fullmatch(cell) else None for cell in cells}
-    return {
-        cell: datetime.fromtimestamp(time, UTC).date().isoformat() if time == other else None
-        for cell, time, other in zip(cells, readings[0], readings[-1], strict=True)
-    }
+    meant = {cell: dates.cell_meanings(cell) for cell in cells}
+    calendar = dates.Calendar(meant.values())
+    possible = {cell: calendar.possible(meanings) for cell, meanings in meant.items()}
+    return {cell: m[0].date().isoformat() if len(m) == 1 else None for cell, m in possible.items()}
 
 
 def exported_json(text: str, name: str) -> Reading:
@@ -144,7 +138,7 @@ def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit
         raise sheet.error(records[MAX_VISITS].line, f"a log holds at most {MAX_VISITS:,} visits")
     cells = [(record.line, record.get(*TIME_COLUMNS)) for record in records]
     try:
-        readings = dates.readings(cells)
+        readings = dates.readings(cells, dates.cell_meanings if escaped else dates.meanings)
     except ValueError as error:
         raise sheet.error(*error.args) from None
     columns = [column for choices in _VISIT_NUMBERS.values() for column in choices]
@@ -170,7 +164,7 @@ def _visits(sheet: Sheet, records: list[Record], *, escaped: bool) -> list[Visit
 
 def _span(record: Record) -> dict[str, object]:
     try:
-        [[first]] = dates.readings([(record.line, record.get("first"))])
+        [[first]] = dates.readings([(record.line, record.get("first"))], dates.cell_meanings)
     except ValueError:
         raise ValueError(
             f"{record.get('first')[:40]!r} is not a time like 2024-01-31 18:30"

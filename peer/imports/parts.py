@@ -82,7 +82,9 @@ def _entries(part: Part, sheet: Sheet) -> Iterator[tuple[int, Entry]]:
 def _read_marks(part: Part, sheet: Sheet, options: Options) -> None:
     layout = part.layout
     others = [dates.cell_meanings(r.get(c)) for r in sheet.records for c in layout.other_dates]
-    entries = list(_entries(part, sheet))
+    by_line = list(_entries(part, sheet))
+    revised = layout.revise([entry for _, entry in by_line])
+    entries = [(line, entry) for (line, _), entry in zip(by_line, revised, strict=True)]
     scale = Scale(layout, options.scale, sheet.name)
     if layout.takes_scale:
         scale.check(sheet, [(line, entry.rating) for line, entry in entries])

@@ -97,7 +97,7 @@ class Follower:
         if body is None:
             await self._store(self.feeds | {feed.url: feed})
             return None
-        reading, known = await asyncio.to_thread(news, body, set(feed.known))
+        reading, known = await asyncio.to_thread(news, body, feed.known)
         after = self.feeds | {feed.url: replace(feed, known=known)}
         reports = []
 

@@ -1,6 +1,7 @@
 """Netflix's viewing history: a title and a day. An episode is `Series: Season 2: Its name`."""
 
 import re
+from collections import defaultdict
 
 from peer.imports.layout import Entry, Layout
 from peer.imports.sheet import Record
@@ -18,6 +19,8 @@ _SERIES = re.compile(
     re.IGNORECASE,
 )
 _LONGEST = 400  # what is searched of a title, so that the time for one is bounded
+# More parts under one name than sagas of films have, and more in a day than people watch of them.
+_EPISODES, _EPISODES_IN_A_DAY = 6, 3
 
 
 def _entry(row: Record) -> Entry:
@@ -29,4 +32,32 @@ def _entry(row: Record) -> Entry:
     return Entry(title, date=row.get("date"), unrated="seen")
 
 
-LAYOUTS = [Layout("netflix", ("title", "date"), _entry, newest_first=True, nothing_else=True)]
+def _with_short_series(entries: list[Entry]) -> list[Entry]:
+    """A series with one season is written `Name: Episode`, as a film may be. Its number tells."""
+    parts: dict[str, set[str]] = defaultdict(set)
+    daily: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for entry in entries:
+        name, _, part = entry.title.partition(": ")
+        if part and entry.domain == "films":
+            parts[name].add(part)
+            daily[name, entry.date].add(part)
+    binged = {name for (name, _), watched in daily.items() if len(watched) >= _EPISODES_IN_A_DAY}
+    series = {name for name in binged if len(parts[name]) >= _EPISODES}
+    revised = []
+    for entry in entries:
+        name, _, part = entry.title.partition(": ")
+        is_episode = part and entry.domain == "films" and name in series
+        revised.append(entry._replace(title=name, domain="series") if is_episode else entry)
+    return revised
+
+
+LAYOUTS = [
+    Layout(
+        "netflix",
+        ("title", "date"),
+        _entry,
+        newest_first=True,
+        nothing_else=True,
+        revise=_with_short_series,
+    )
+]
