@@ -1,6 +1,7 @@
 """The owner's ratings have a domain, a day and an order, and share only what the owner chose."""
 
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 
 from peer import limits
 from peer.errors import InputError
+from peer.imports.plan import plan_import
+from peer.imports.reading import File, Options
 from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.naming import describe
@@ -188,6 +191,19 @@ def test_a_film_that_the_catalog_lists_twice_is_known_under_both_ids():
     assert owner.shelf("films").known.tolist() == keys_of(["246", "268", "838"]).tolist()
 
 
+def test_a_books_editions_are_one_book():
+    work = "book:emma:janeausten"
+    editions = [
+        Described("books:1", "Emma", ("isbn:1", work), creator="Jane Austen"),
+        Described("books:2", "Emma (Penguin Classics)", ("isbn:2", work), creator="JANE AUSTEN"),
+    ]
+    catalog = Catalog(editions, "books")
+    for isbns, item in ((), "books:1"), (["isbn:2"], "books:2"):
+        row = describe("Emma", isbns, domain="books", creator="Jane Austen")
+        assert catalog.look_up(row).sure == item
+    assert catalog.with_twins(["books:2"]) == ["books:1", "books:2"]
+
+
 def test_the_first_releases_books_move_to_their_domain_with_their_visits():
     book = {"item": "goodreads:1", "value": 5, "private": True, "aliases": ["goodreads:1"]}
     nine = {"item": "x", "value": 1, "title": "Nine (2009)", "aliases": ["title:9:2009"]}
@@ -199,6 +215,11 @@ def test_the_first_releases_books_move_to_their_domain_with_their_visits():
         migrate_owner(db)
         stored = {i: msgspec.json.decode(m) for i, m in db.execute("SELECT * FROM marks")}
         visits = [msgspec.json.decode(visit) for (visit,) in db.execute("SELECT * FROM visits")]
-    assert stored["goodreads:1"] == book | {"domain": "books"}
+    assert stored["goodreads:1"] == book | {"domain": "books", "changed": today()}
+    kept = Owner({item: msgspec.convert(mark, Mark) for item, mark in stored.items()})
+    for day, value in ("2024-05-01", 1), (today(), 4):
+        file = File("ratings.csv", f"{LETTERBOXD}{day},Nine,2009,,4\n".encode())
+        edit = plan_import(file, Options(), kept, time.time()).edit
+        assert edit.applied(kept, 0).ratings["x"] == value
     assert stored["x"]["aliases"] == ["title:nine:2009"]
     assert {v["item"]: v.get("domain") for v in visits} == {"goodreads:1": "books", "site": None}

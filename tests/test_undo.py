@@ -4,7 +4,7 @@ import pytest
 
 from peer.errors import InputError
 from peer.service.edition import Content
-from peer.service.schema import Choice, Events, PreferencesPatch, Rating, Retitling, Visit
+from peer.service.schema import Choice, Events, Marking, PreferencesPatch, Rating, Retitling, Visit
 from tests.embedded import visit
 from tests.films import CATALOG
 from tests.owners import LETTERBOXD, bring, marks, sent, today, values
@@ -102,6 +102,49 @@ async def test_merging_keeps_the_newer_rating_and_names_the_other(embedded):
         assert (merged.value, merged.dropped, merged.private) == (5, 2, True)
         await bring(api, file)
         assert await values(api) == {"838": 5}
+
+
+async def test_two_that_were_merged_are_still_matched_by_a_later_catalog(embedded):
+    async with embedded() as api:
+        file = "title,rating\nHiet (1995),4\nHeat (1995),4\n"
+        await bring(api, file)
+        await api.settle("title:hiet:1995", Choice("title:heat:1995"))
+        await api.peer.publish(Content(CATALOG, None))
+        await bring(api, file)
+        assert await values(api) == {"6": 4}
+
+
+async def test_a_title_that_is_rated_again_stays_one_film(embedded):
+    async with embedded(catalog=CATALOG) as api:
+        await api.rate("mine", Rating(5, title="Star Wars (1977)"))
+        await api.rate("mine", Rating(1, title="Star Wars (1977)", private=True))
+        assert (await values(api), sent(api)) == ({"260": 1}, {})
+
+
+async def test_leaving_the_watchlist_does_not_keep_a_rating_out(embedded):
+    async with embedded(catalog=CATALOG) as api:
+        await api.mark("6", Marking("want"))
+        await api.unrate("6")
+        await bring(api, DATED)
+        assert (await values(api))["6"] == 4
+
+
+async def test_a_rating_removed_before_the_catalog_is_still_known_as_old(embedded):
+    async with embedded() as api:
+        await bring(api, UNDATED)
+        await api.unrate("title:heat:1995")
+        await api.peer.publish(Content(CATALOG, None))
+        await api.rate("6", Rating(1))
+        await bring(api, UNDATED)
+        assert (await values(api))["6"] == 1
+
+
+async def test_the_old_title_of_a_renamed_film_does_not_bring_it_back_shared(embedded):
+    async with embedded() as api:
+        await bring(api, "title,imdb,rating\nTra (2022),tt14444726,3\n", private=True)
+        await api.rename("imdb:tt14444726", Retitling("Tár (2022)"))
+        await bring(api, "title,rating\nTra (2022),3\n")
+        assert (await values(api), sent(api)) == ({"imdb:tt14444726": 3}, {})
 
 
 async def test_an_id_that_was_merged_away_does_not_come_back(embedded):

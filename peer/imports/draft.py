@@ -82,7 +82,9 @@ class Draft:
         owner = Edit(self._changes).applied(self.owner, self._now)
         shelf = owner.shelf(domain)
         removed = {item: mark for item, mark in owner.removed.items() if mark.domain == domain}
-        gone = {mark.item: mark for mark in rematch(removed, shelf.catalog).values()}
+        # A removal holds under its own id, and under the one that the catalog has for it now.
+        gone = {item: mark for item, mark in removed.items() if not item.isdecimal()}
+        gone |= {mark.item: mark for mark in rematch(removed, shelf.catalog).values()}
         return Ledger(shelf.marks, shelf.catalog, gone, _Foreign(owner, domain))
 
     def _close(self, ledger: Ledger) -> None:
@@ -107,8 +109,8 @@ class Draft:
                 mark = replace(mark, guess=Guess(typed, displaced))
             if mark != ledger.before.get(item):
                 self._changes[item] = mark
-            if item in self.owner.removed:
-                self._removed[item] = None
+                if item in self.owner.removed:
+                    self._removed[item] = None
         self._changes |= dict.fromkeys(ledger.before.keys() - ledger.marks.keys())
 
 

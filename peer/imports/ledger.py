@@ -98,6 +98,11 @@ class Ledger:
         """Whether another item has the match already, in this file or from an earlier one."""
         if twin and twin.candidates == match.items and match.items[0] in self.marks:
             return True
+        # The owner took this row away, so it must not come back as a guess at another of theirs.
+        gone = twin and twin.item in self._removed and twin.item not in self._held
+        held = self._held.get(match.items[0])
+        if gone and held and match.grounds > Grounds.TITLE and not {*row.aliases} & {*held.aliases}:
+            return True
         other = self.entered.get(match.items[0])
         return other is not None and (match.grounds > Grounds.TITLE or _distinct(row, other))
 
@@ -109,9 +114,11 @@ class Ledger:
         ids = naming.ids_of(row.aliases)
         for alias in row.aliases:
             for mark in filter(None, map(self.marks.get, self._bearers.get(alias, ()))):
+                # A merged mark has two ids of one kind. Those that it shares with the row count.
+                theirs = sorted(mark.aliases, key=lambda other: other not in row.aliases)
                 if (
                     (naming.is_id(alias) or mark.settled or mark.item not in self.catalog)
-                    and not naming.contradict(ids, naming.ids_of(mark.aliases))
+                    and not naming.contradict(ids, naming.ids_of(theirs))
                     and not (mark.item in self.entered and _distinct(row, self.entered[mark.item]))
                 ):
                     return mark
@@ -130,6 +137,8 @@ class Ledger:
             row = replace(row, private=True)
         if twin and twin.item not in self.catalog and twin.item != row.item:
             old = combined(self.marks.pop(twin.item), old) if old else self.marks.pop(twin.item)
+            if len(twin.candidates) > 1:  # the row answers the question that the title left open
+                row = replace(row, settled=True)
             self.entered.pop(twin.item, None)
             for had in (self._held, self._removed):
                 if mark := had.pop(twin.item, None):

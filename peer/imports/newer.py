@@ -11,12 +11,12 @@ def effect_of(row: Mark, held: Mark | None, *, removed: bool, overwrite: bool) -
     if held is None:
         return "new"
     same = (row.state, row.value) == (held.state, held.value)
+    first_rating = row.value is not None and held.value is None and not held.former
     if removed:
         news = STRENGTH[row.state] > STRENGTH[held.state] or not (same or row.value is None)
-        return "new" if overwrite or _is_newer(row, held, news) else "removed"
+        return "new" if overwrite or first_rating or _is_newer(row, held, news) else "removed"
     if same or STRENGTH[row.state] < STRENGTH[held.state]:
         return "same"
-    first_rating = row.value is not None and held.value is None and not held.former
     return "replaces" if overwrite or first_rating or _is_newer(row, held, True) else "older"
 
 
@@ -38,6 +38,7 @@ def updated(mark: Mark, row: Mark, held: Mark | None, effect: Effect, today: str
         return replace(saying(mark, source), former=held.former)
     if not row.date and held.state == row.state and effect == "replaces":
         row = replace(row, date=held.date, place=held.place or row.place)
+    if not row.date:  # it follows what the owner had, so a file from before today is older
         row = replace(row, changed=row.changed or today)
     return after(replace(saying(mark, row), former=row.former), held)
 

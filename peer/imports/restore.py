@@ -1,6 +1,6 @@
 """Entering Swarmix's own export, whose ids may be another catalog's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from peer.ratings.shelf import Shelf
 
 
 def restore(
-    rows: Iterable[Mark], visited: Iterable[Described], ledger: Ledger, shelf: Shelf
+    rows: Iterable[Mark], visited: Sequence[Described], ledger: Ledger, shelf: Shelf
 ) -> dict[str, Described]:
     """Enter one domain's marks, and say what its visited ids mean here."""
     saved = {mark.item: mark for mark in rows}
@@ -39,8 +39,8 @@ def restore(
         elif item in taken:
             aliases = naming.aliases_of(mark.described)
             mark = replace(mark, item=ledger.free_id(aliases or (item,), marks), aliases=aliases)
-        elif item in ledger.marks and ledger.marks[item].settled:
-            mark = replace(mark, candidates=())
+        elif item in ledger.before:
+            mark = replace(mark, candidates=ledger.before[item].candidates)
         names[item] = ledger.put(mark, twin if twin and twin.item in ledger.marks else None).item
     restored = {old: ledger.marks[names[mark.item]] for old, mark in placed.items()}
     followed = follow(visited, restored, ledger.catalog)
@@ -50,7 +50,10 @@ def restore(
             followed[item] = naming.describe(known.title, known.aliases, domain=shelf.domain)
         elif known.item in ledger.foreign:
             followed[item] = known._replace(item=naming.id_from(known.item, shelf.domain))
-    return followed
+        elif known.item in shelf.visited:
+            followed[item] = shelf.visited[known.item]
+    # Visits that this peer has under the same name are these, and must not count twice.
+    return followed | {k.item: k for k in visited if shelf.visited.get(k.item) == k}
 
 
 def _means_another(known: Described, holder: Mark | Described | None) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
+from propcache import cached_property
 
 from peer import limits
 from peer.errors import InputError
@@ -63,6 +64,16 @@ def first_mark(shelf: Shelf, known: Described) -> Mark:
     return blank
 
 
+def _marked_before(shelf: Shelf, known: Described) -> Mark | None:
+    """The mark that this item has under another id, by a name that they share."""
+    mark = shelf.marks.get(shelf.catalog.recall(known) or "")
+    if mark and set(mark.aliases) & set(naming.aliases_of(known)):
+        return mark
+    # An id of the caller's own is an item of its own: two pages may both be called `Home`.
+    twins = shelf.marks_of(known) if known.item in known.aliases else []
+    return next((twin for twin in twins if twin.item not in shelf.catalog), None)
+
+
 class Entries:
     """Entries in the owner's order, which make one edit."""
 
@@ -88,13 +99,28 @@ class Entries:
     def enter(self, domain: str, known: Described, entry: Entry, *, match: bool = False) -> str:
         """With `match`, a new item joins the catalog item that it is. Gives its id."""
         shelf = self._owner.shelf(domain)
-        mark = self._said(first_mark(shelf, known), entry)
-        if match and mark.aliases and not (mark.item in shelf.catalog or mark.item in shelf.marks):
+        match = match and not (known.item in shelf.catalog or known.item in shelf.marks)
+        held = _marked_before(shelf, known) if match else None
+        mark = self._said(held or first_mark(shelf, known), entry)
+        if match and mark.aliases and not held:
+            mark = replace(mark, candidates=())
             mark = matching.rematch({**shelf.marks, mark.item: mark}, shelf.catalog)[mark.item]
-        if gone := self._owner.removed.get(mark.item):
-            mark, self._removed[mark.item] = after(mark, gone), None
+        if mark.item not in self._owner.marks:
+            mark = after(mark, *self._removals_of(mark))
+        if mark.item in self._owner.removed:
+            self._removed[mark.item] = None
         self._changes[mark.item] = mark
         return mark.item
+
+    def _removals_of(self, mark: Mark) -> list[Mark]:
+        """By its id or, as for one that was removed before the catalog came, by an alias."""
+        keys = [(mark.domain, name) for name in (mark.item, *mark.aliases)]
+        return [self._removals[key] for key in keys if key in self._removals]
+
+    @cached_property
+    def _removals(self) -> dict[tuple[str, str], Mark]:
+        gone = self._owner.removed.values()
+        return {(mark.domain, name): mark for mark in gone for name in (*mark.aliases, mark.item)}
 
     def _said(self, old: Mark, entry: Entry) -> Mark:
         held = old.item in self._owner.marks

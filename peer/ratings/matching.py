@@ -140,6 +140,8 @@ def _borrowed(item: str, catalog: Catalog) -> bool:
 
 def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:
     """Not if a rating would be lost, or if the two look like different items: the owner decides."""
+    if mark.candidates == match.items:  # the owner has been asked just this
+        return False
     if there is None:
         return True
     ours, theirs = (naming.ids_of(m.aliases, editions=True) for m in (mark, there))

@@ -62,12 +62,13 @@ def rename(owner: Owner, item: str, title: str) -> Outcome:
             return _joined(owner, item, edit, moved(both, there.described), there)
     # Otherwise friends must no longer take it for the item with the old title.
     new = replace(both, aliases=known.aliases, candidates=match.items, settled=False)
-    old_ids = [
-        naming.id_from(alias, mark.domain) for alias in mark.aliases if alias not in known.aliases
-    ]
-    if item in old_ids:
+    lost = tuple(alias for alias in mark.aliases if alias not in known.aliases)
+    if item in [naming.id_from(alias, mark.domain) for alias in lost]:
         new = replace(new, item=matching.free_id(known.aliases, mark.domain, owner.marks))
         edit = dataclasses.replace(edit, removed={item: mark})
+    elif lost:  # the id stays, but a file with the old title alone must not make the item again
+        old_id = matching.free_id(lost, mark.domain, owner.marks, owner.removed)
+        edit = dataclasses.replace(edit, removed={old_id: replace(mark, item=old_id, aliases=lost)})
     return _joined(owner, item, edit, new, None)
 
 
@@ -102,12 +103,19 @@ def _joined(owner: Owner, old_id: str, edit: Edit, mark: Mark, there: Mark | Non
             new = saying(new, there)
         new = after(new, there, mark)
         dropped = next((old for old in (there, mark) if old.value not in (None, new.value)), None)
+    catalog = owner.shelf(mark.domain).catalog
+    outside = new.item not in catalog
+    if there and outside and old_id not in catalog:
+        # That two are one does not say which of a catalog's items they are.
+        new = replace(new, settled=there.settled, candidates=there.candidates)
+    if gone := owner.removed.get(new.item):
+        new = after(new, gone)
     # Its visits go along, unless that would show others a choice that is private.
     follows = new.is_public and edit.changes[old_id] is None
     names: dict[str, Described] = {old_id: new.described} if follows else {}
     edit = dataclasses.replace(edit, changes=edit.changes | {new.item: new}).renaming(owner, names)
     old = owner.marks[old_id]
-    if new.item != old_id and not old.guess and (old_id.isdecimal() or not old.aliases):
-        # No alias leads from this id to the new one, so an old file would make the item again.
+    if new.item != old_id and not old.guess and (outside or old_id.isdecimal() or not old.aliases):
+        # No alias may lead from this id to the new one, and an old file would make the item again.
         edit = dataclasses.replace(edit, removed={old_id: old})
     return Outcome(edit, new.item, dropped)

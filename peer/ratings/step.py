@@ -26,6 +26,7 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     visits_dropped: list[Visit] = []
     visited: list[Described] = []  # as they were, of those that changed
     preferences: tuple[Preferences, Preferences] | None = None  # before and after
+    catalogs: dict[str, int] = {}  # their sizes, which show whether one has grown since
 
 
 def step_between(
@@ -42,4 +43,5 @@ def step_between(
         [known for item, known in old.visited.items() if new.visited.get(item) != known],
         None if old.preferences == new.preferences else (old.preferences, new.preferences),
     )
-    return None if step == Step(name) else step
+    sizes = {domain: len(catalog) for domain, catalog in old.catalogs.items()}
+    return None if step == Step(name) else msgspec.structs.replace(step, catalogs=sizes)

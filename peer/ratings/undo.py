@@ -22,7 +22,8 @@ def undo(owner: Owner, steps: Sequence[Step], now: float) -> Edit:
     # The marks that come back may be from before a catalog.
     new = earlier
     for domain, catalog in owner.catalogs.items():
-        new = under(new, domain, catalog).applied(new, now)
+        if len(steps) > 1 or steps[-1].catalogs.get(domain) != len(catalog):
+            new = under(new, domain, catalog).applied(new, now)
     return Edit(
         changes_between(owner.marks, new.marks),
         new.visits,

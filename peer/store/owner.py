@@ -1,6 +1,7 @@
 """The owner's side of the database: marks, removals, visits, preferences and the steps to undo."""
 
 import sqlite3
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
@@ -10,7 +11,7 @@ import msgspec
 from peer.errors import InputError
 from peer.items.catalog import Catalog
 from peer.items.described import Described
-from peer.ratings import upgrade
+from peer.ratings import days, upgrade
 from peer.ratings.edit import Edit, interest_by_domain
 from peer.ratings.interest import Visit
 from peer.ratings.marks import Changes, Mark
@@ -31,7 +32,10 @@ def migrate_owner(connection: sqlite3.Connection) -> None:
     row = connection.execute("SELECT value FROM facts WHERE name = 'visited'").fetchone()
     visited = msgspec.msgpack.decode(row[0], type=list[Described]) if row else []
     new = upgrade.from_first_release(Entered(marks, visits, visited, Preferences()))
-    _write_marks(connection, "marks", {mark.item: mark for mark in new.marks})
+    # The owner may have set any of them yesterday, so no file from before today replaces one.
+    today = days.day_at(time.time())
+    kept: Changes = {mark.item: msgspec.structs.replace(mark, changed=today) for mark in new.marks}
+    _write_marks(connection, "marks", kept)
     _write_visits(connection, visits, new.visits)
 
 
