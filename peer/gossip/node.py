@@ -33,7 +33,7 @@ class Node(Replica):
         return bool(self.partners.answered) and (self.hurry > 0 or self._transfer is not None)
 
     def start(self, now: float) -> list[Exchange]:
-        """Begin a cycle: one exchange, and one for each other domain with a stranger to meet."""
+        """Begin a cycle: one exchange, and more until each domain meets a stranger, if it has one."""
         if self.gate.verdict:
             return []
         self.tick(now)
@@ -51,7 +51,10 @@ class Node(Replica):
         self.hurry = max(0, self.hurry - 1)
         chosen = {partner.address: (partner, focus)}
         for topic in rated:
-            if topic != focus and (other := self.partners.stranger(caches[topic].nearest)):
+            expected = [self.partners.expected(other) for other, _ in chosen.values()]
+            nearest, met = caches[topic].nearest, self.partners.met
+            served = topic == focus or any(one in nearest and one not in met for one in expected)
+            if not served and (other := self.partners.stranger(nearest)):
                 chosen.setdefault(other.address, (other, topic))
         return [Exchange(other, self._opening(other, topic)) for other, topic in chosen.values()]
 
