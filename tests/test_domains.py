@@ -172,6 +172,20 @@ async def test_the_owner_chooses_which_domains_and_whether_viewings_are_shared(e
         assert [item for item, mark in (await marks(api)).items() if mark.shared] == ["1"]
 
 
+async def test_a_viewing_without_a_year_is_not_shared_beside_its_rating(embedded):
+    async with embedded() as api:
+        await api.patch_preferences(PreferencesPatch(share_seen=True))
+        history = "Title,Date\nOkja,7/20/23\nRoma,7/21/23\n"
+        await bring(api, history, name="NetflixViewingHistory.csv")
+        await bring(api, f"{LETTERBOXD}2024-02-01,Okja,2017,,1\n")
+        shared = {"title:okja:2017": 1, "title:roma": 3.5}
+        assert {row[0]: row[1] for row in sent(api)["films"]} == shared
+        assert {item: m.shared for item, m in (await marks(api)).items() if m.shared} == shared
+        # A private rating must not show as a viewing that goes missing.
+        await api.rate("title:okja:2017", Rating(1, private=True))
+        assert {row[0] for row in sent(api)["films"]} == {"title:okja", "title:roma"}
+
+
 async def test_the_watchlist_is_no_viewing(embedded):
     async with embedded(catalog=CATALOG) as api:
         await api.rate("6", Rating(4))

@@ -102,10 +102,31 @@ class Shelf:
         visited = (seen(self.visited_as(item)) for item in self.derived)
         return Lookalikes((*self._past, *visited), self.catalog)
 
+    @cached_property
+    def _repeats(self) -> set[str]:
+        """Viewings known by a bare title, as Netflix gives them, that is also shared with a year.
+
+        Shared too, one would reach others as a second item, and as liked whatever its rating.
+        """
+        if not self.preferences.share_seen:
+            return set()
+        marks = self.marks.values()
+        shared = [m for m in marks if self.preferences.shared_value(self.domain, m, None)]
+        with_year = {key for m in shared for key, year in naming.keys_in(m.aliases) if year}
+        return {
+            mark.item
+            for mark in shared
+            if mark.state == "seen"
+            and mark.item not in self.catalog
+            and not naming.ids_of(mark.aliases, editions=True)
+            and any(key in with_year and not year for key, year in naming.keys_in(mark.aliases))
+        }
+
     def shared_value(self, item: str) -> float | None:
         """The rating that others receive for an item, if any: perhaps that of its visits."""
+        mark = None if item in self._repeats else self.marks.get(item)
         interest = self.interest.get(self._visit_ids.get(item, item))
-        return self.preferences.shared_value(self.domain, self.marks.get(item), interest)
+        return self.preferences.shared_value(self.domain, mark, interest)
 
     def _goes_by_alias(self, known: Mark | Described) -> bool:
         """A number means what the catalog says. Until one does, such items go out by an alias."""
@@ -131,7 +152,7 @@ class Shelf:
                 add(self.visited_as(item), value)
         for item, mark in self.marks.items():
             value = shared_value(self.domain, mark, None)
-            if value and (mark.is_public or item not in ratings):
+            if value and item not in self._repeats and (mark.is_public or item not in ratings):
                 names[item] = add(mark, value)
         dated = [self.marks[item] for item in names] if self.preferences.share_dates else []
         history = {names[item]: day for item, day in _history(dated).items()}
