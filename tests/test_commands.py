@@ -103,6 +103,9 @@ def test_an_item_is_settled_by_the_title_that_the_report_gave(films, tmp_path):
     assert films.command("settle", "matrix reloaded (2004)", "2").stdout.endswith("(2003): 3\n")
     assert "Dune (2000)" in films.command("settle", "dune").stdout
     assert films.command("settle", "Dune", "3").stdout == "Dune (1984): 4\n"
+    assert "the settling of Dune" in films.command("undo").stdout
+    films.command("merge", "Dune", "The Matrix")
+    assert "the merging of Dune" in films.command("undo").stdout
     assert "Zardoz" in films.command("settle", "Zardoz", check=False).stderr
 
 

@@ -24,7 +24,8 @@ class Outcome(NamedTuple):
 def settle(owner: Owner, item: str, chosen: str | None) -> Outcome:
     """The mark means a catalog item or another of the owner's; with None, no catalog item."""
     mark, shelf = _held(owner, item)
-    name = f"the settling of {mark.title or item}"
+    is_merge = chosen not in (None, item, *mark.candidates)
+    name = f"the {'merging' if is_merge else 'settling'} of {mark.title or item}"
     changes: Changes = {item: None}
     if mark.guess and chosen != item:
         changes[item], mark = _parted(mark, shelf)
