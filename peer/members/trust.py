@@ -13,6 +13,7 @@ from peer.members.admission import Chain
 USUAL = 1.0
 MAX_TRUST = 2.0
 FEW = 6  # members of a branch that always count in full
+DWARFS = 4  # a branch of up to so many times the others counts as much as they do
 CROWD = 10  # members outside a branch, beyond whom the branch's say may grow
 ONE_VOICE = 0.9  # just under one vote, so that any other member wins a tie
 
@@ -54,4 +55,5 @@ def _say(branch: int, others: int) -> float:
     """With nobody else to compare it with, a branch is simply the swarm."""
     if branch <= max(FEW, others) or not others:
         return branch
-    return min(branch, ONE_VOICE * max(1, others / CROWD) ** 4)
+    say = ONE_VOICE * max(1, others / CROWD) ** 4
+    return min(branch, max(say, others) if branch <= DWARFS * others else say)

@@ -28,6 +28,11 @@ def test_a_crowd_behind_one_member_counts_as_less_than_one_other():
     assert found[:3] == [1, 1, 1] and sum(found[3:]) < 1
 
 
+def test_a_branch_that_is_merely_the_larger_half_counts_as_much_as_the_rest():
+    rest, branch = [f"f o{n}" for n in range(4)], [f"f m s{n}" for n in range(8)]
+    assert sum(says("f me", *rest, *branch)[4:]) == 4
+
+
 def test_all_whom_ones_own_inviter_invited_count_in_full():
     assert set(says("f m me", "f", *(f"f m o{n}" for n in range(50)))) == {1}
 
