@@ -105,7 +105,8 @@ def test_a_single_use_invite_lets_one_in_and_a_revoked_one_none(peers):
     usual = founder.get("/v1/invite")
     early = peers(None, "--buddy", usual["invite"])
     all_know_each_other(founder, guest, early)
-    founder.command("invites", "--revoke", usual["id"])
+    founder.command("invites", "--revoke", usual["id"][:4])
+    assert "Only the founder" in early.command("admin", founder.id, check=False).stderr
     late = peers(None, "--buddy", usual["invite"], ratings={"c": 5})
     assert is_turned_away(late)
     edits_spread(early, founder, guest)

@@ -12,6 +12,7 @@ from peer.members.decrees import Removal, Revocation
 from peer.members.invite import Invite, Pass
 from peer.service import schema
 from peer.service.acquaintances import Invitation
+from peer.service.api.members import SHORTEST_ID
 from peer.service.api.routing import route
 from peer.service.peer import Peer
 from peer.transport.advertiser import Advertiser
@@ -111,6 +112,19 @@ class InvitesApi:
             )
         return schema.Invitations(listed)
 
+    def _invitation(self, start: str) -> Invitation:
+        """By its id, or the first four or more digits of it."""
+        found = [
+            made
+            for made in self.peer.acquaintances.book.invitations
+            if len(start) >= SHORTEST_ID and _id(made).startswith(start.lower())
+        ]
+        if not found:
+            raise NotFoundError(f"You made no invite {start!r}. `swarmix invites` lists them.")
+        if len(found) > 1:
+            raise InputError(f"{start!r} could be any of {', '.join(map(_id, found))}.")
+        return found[0]
+
     @route("DELETE", "/v1/invites/{invite}")
     async def revoke(self, invite: str) -> None:
         """End an invite, which changes the swarm's key. Those who came by it stay."""
@@ -118,11 +132,7 @@ class InvitesApi:
         if invite == FIRST_RELEASE and peer.node.swarm.entry == "key":
             peer.check_may_remove()
             return await peer.decree(Removal(None))
-        made = next(
-            (one for one in peer.acquaintances.book.invitations if _id(one) == invite), None
-        )
-        if made is None:
-            raise NotFoundError(f"You made no invite {invite!r}. `swarmix invites` lists them.")
+        made = self._invitation(invite)
         if peer.node.swarm.entry == "name":
             raise InputError("Anyone who knows this swarm's name can join, with or without it.")
         if self._state(made) == "open":

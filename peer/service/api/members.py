@@ -16,7 +16,7 @@ from peer.service.api.routing import route
 from peer.service.peer import Peer
 
 FAVOURITES = 10
-_SHORTEST_ID = 4
+SHORTEST_ID = 4
 
 
 class MembersApi:
@@ -56,7 +56,7 @@ class MembersApi:
         """By id or its start, or else by label, nickname or name. Never one of several."""
         members, text = (await self.members()).members, who.strip().casefold()
         start = text.removeprefix("#")
-        by_id = [m for m in members if len(start) >= _SHORTEST_ID and m.id.startswith(start)]
+        by_id = [m for m in members if len(start) >= SHORTEST_ID and m.id.startswith(start)]
         by_name = [
             m
             for m in members
