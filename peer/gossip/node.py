@@ -33,7 +33,7 @@ class Node(Replica):
         return bool(self.partners.answered) and (self.hurry > 0 or self._transfer is not None)
 
     def start(self, now: float) -> list[Exchange]:
-        """Begin a cycle: one exchange, and more until each domain meets a stranger, if it has one."""
+        """Begin a cycle: one exchange, and more until each domain with a stranger meets one."""
         if self.gate.verdict:
             return []
         self.tick(now)
