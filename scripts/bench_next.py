@@ -10,19 +10,13 @@ import click
 from bootstrap.lab import jobs
 from bootstrap.lab.hits.runs import measure
 from bootstrap.lab.hits.sections import SECTIONS
-from bootstrap.lab.verdicts import show
+from bootstrap.lab.verdicts import data_option, reading, show
 from peer.cli.output import json_option
-from peer.errors import SwarmixError
 
 
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-@click.option(
-    "--data",
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder that holds a folder for each data set.",
-)
+@data_option
 @click.option(
     "--jobs", "cores", type=click.IntRange(1), help="Runs at once; by default one a core."
 )
@@ -40,15 +34,11 @@ def main(
     """Measure the named sections, or all of them."""
     chosen = [section for name, section in SECTIONS.items() if name in sections or not sections]
     runs = [run for section in chosen for run in section.runs]
-    if missing := sorted({run.data for run in runs if not (data / run.data).is_dir()}):
-        raise click.ClickException(f"{data} lacks {', '.join(missing)}.")
     work = [
         partial(measure, replace(run, cycles=cycles or run.cycles), data, peers) for run in runs
     ]
-    try:
+    with reading(data, (run.data for run in runs)):
         results = dict(zip(runs, jobs.run(work, "Runs", cores, None), strict=True))
-    except SwarmixError as error:
-        raise click.ClickException(str(error)) from error
     rows = [row for each in chosen for row in each.rows([results[run] for run in each.runs])]
     show(rows, as_json=as_json)
 

@@ -7,19 +7,13 @@ import click
 
 from bootstrap.lab.bench import measure_all
 from bootstrap.lab.targets import SECTIONS
-from bootstrap.lab.verdicts import show
+from bootstrap.lab.verdicts import data_option, reading, show
 from peer.cli.output import json_option
-from peer.errors import SwarmixError
 
 
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-@click.option(
-    "--data",
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder that holds a folder for each data set.",
-)
+@data_option
 @click.option("--jobs", type=click.IntRange(1), help="Simulations at once; by default one a core.")
 @click.option("--cycles", type=click.IntRange(2, 100), default=100, help="Fewer, for a quick try.")
 @click.option("--peers", type=click.IntRange(30), help="The first N users, for a quick try.")
@@ -35,12 +29,8 @@ def main(
     """Measure the named sections, or all of them."""
     chosen = [section for name, section in SECTIONS.items() if name in sections or not sections]
     needs = [need for section in chosen for need in section.needs]
-    if missing := sorted({run.data for run, *_ in needs if not (data / run.data).is_dir()}):
-        raise click.ClickException(f"{data} lacks {', '.join(missing)}.")
-    try:
+    with reading(data, (run.data for run, *_ in needs)):
         results = measure_all(needs, data, jobs, cycles, peers)
-    except SwarmixError as error:
-        raise click.ClickException(str(error)) from error
     show([row for section in chosen for row in section.rows(results)], as_json=as_json)
 
 
