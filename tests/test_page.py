@@ -427,3 +427,135 @@ def test_without_auth_a_removal_is_undone_with_its_aliases(peers, visit):
     wait_for(lambda: not marks(peer))
     button(page, "Undo: Dune: Part One (2021)").click()
     assert wait_for(lambda: peer.get("/v1/shared")["items"]) == before
+
+
+PHONE = {"viewport": {"width": 320, "height": 740}, "is_mobile": True, "has_touch": True}
+
+
+def test_on_a_phone_picks_follow_the_search_and_a_second_writer(founder, peers, visit):
+    peers(founder, ratings={"2": 5, "3": 5})
+    page = visit(founder, **PHONE)
+    heat, fargo = (row(page, "Recommendations", title) for title in ("Heat (", "Fargo ("))
+    expect(heat).to_be_visible()
+    page.get_by_role("searchbox").fill("heat")
+    half = button(row(page, "Search results", "Heat (1995)"), "3.5 stars")
+    assert half.bounding_box()["width"] >= 24
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    half.tap()
+    expect(heat).to_have_count(0)
+
+    page.keyboard.press("Escape")
+    button(fargo, "Seen: Fargo (1996)").tap()
+    expect(button(fargo, "Undo: Fargo (1996)")).to_be_visible()
+    stale = founder.get("/v1/revision")["revision"]
+    founder.rate({"3": 2})
+    expect(fargo).to_contain_text("Rated 2 stars")
+    expect(button(fargo, "Undo: Fargo (1996)")).to_have_count(0)
+    assert founder.request("POST", f"/v1/undo?revision={stale}").status == 400
+    assert marks(founder) == {"2": 3.5, "3": 2}
+
+
+def test_what_is_meant_to_be_private_stays_so(founder, visit):
+    founder.rate({"1": 5})
+    founder.call("PUT", "/v1/marks/2", {"state": "seen"})
+    page = visit(founder, f"#token={founder.token}")
+    go(page, "Ratings")
+    alien = row(page, "Your ratings", "Alien")
+    alien.hover()
+    founder.rate({"1": 2})
+    page.get_by_label("Private: Alien").click()
+    expect(alien).to_contain_text("Rated 2 stars, privately")
+
+    button(alien, "Remove: Alien (1979)").click()
+    button(alien, "Undo: Alien (1979)").dispatch_event("click", {"detail": 2})  # a double click's
+    button(alien, "4 stars").click()
+    expect(alien).to_contain_text("Rated 4 stars, privately")
+    assert founder.call("POST", "/v1/undo")["undone"].startswith("the rating")
+    assert "1" not in marks(founder)
+
+    go(page, "For you")
+    page.get_by_label("Rate privately").check()
+    go(page, "Ratings")
+    button(row(page, "Your ratings", "Heat"), "3 stars").click()
+    expect(row(page, "Your ratings", "Heat")).to_contain_text("Rated 3 stars, privately")
+
+    go(page, "Import")
+    page.get_by_label("Keep these ratings private").check()
+    page.reload()
+    choose(page, mine="title,rating\nFargo (1996),5\n")
+    button(page, "Import").click()
+    expect(page.get_by_text("Imported mine.csv")).to_be_visible()
+    assert (marks(founder), founder.status["shared"]) == ({"2": 3, "3": 5}, 0)
+
+    choose(page, empty="title,rating\n")
+    expect(page.locator("#report h2")).to_have_text(re.compile("(Nothing to|Could not) import"))
+    choose(page, huge="x" * (32 * 2**20 + 1))
+    expect(page.locator("#report")).to_contain_text("at most 32 MiB")
+
+
+def test_a_choice_that_was_not_saved_goes_back(founder, visit):
+    page = visit(founder)
+    go(page, "Swarm")
+    expect(page.get_by_label("My ratings, except")).to_be_checked()
+    founder.stop()
+    page.get_by_label("No ratings.").click()
+    expect(page.get_by_text("That was not saved")).to_be_visible()
+    expect(page.get_by_label("My ratings, except")).to_be_checked()
+    go(page, "For you")
+    page.get_by_label("Method").select_option("ridge")
+    expect(page.get_by_label("Method")).to_have_value("next")
+
+
+@pytest.mark.slow
+def test_a_suspended_peer_shows_as_stopped(founder, visit):
+    page = visit(founder)
+    expect(page.locator("#state")).to_have_text("Alone so far")
+    founder.process.send_signal(signal.SIGSTOP)
+    try:
+        expect(page.locator("#state")).to_have_text("Stopped")
+    finally:
+        founder.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#state")).to_have_text("Alone so far")
+
+
+def test_searching_filtering_and_settling_find_the_title_that_is_meant(peers, visit):
+    names = ["300 (2007)", "Shawshank Redemption, The (1994)", "Parasite (1982)", "Rocky II (1979)"]
+    names += ["Rocky Balboa (2006)", "L.A. Confidential (1997)", "Schindler's List (1993)"]
+    names += [f"Star Wars {n} (1999)" for n in range(8)]
+    items = [Described(str(item), title) for item, title in enumerate(names, 1)]
+    items += [
+        Described("300", "Quiz Show (1994)"),
+        Described("838", "Emma (1996)", ("imdb:tt0116191",), ("Comedy",)),
+        Described("839", "Emma (1996)", ("imdb:tt0118308",), ("Romance",)),
+    ]
+    peer = peers()
+    peer.call("POST", "/v1/edition", Content(Catalog(items), None).encode())
+    page = visit(peer)
+    field, results = page.get_by_role("searchbox"), page.locator("#found > li:not(.adding) .title")
+    field.fill("300")
+    expect(results).to_have_text(["300 (2007)", "Quiz Show (1994)"])
+    for key in ("ArrowDown", "Enter", "ArrowDown", "2"):
+        page.keyboard.press(key)
+    assert wait_for(lambda: marks(peer)) == {"300": 2}
+    field.fill("shawshenk")
+    expect(results).to_have_text([names[1]])
+    field.fill("star wars")
+    button(page, "Show more results").click()
+    expect(results).to_have_count(8)
+    field.fill("Parasite")
+    expect(page.get_by_text("Type its year to add it")).to_be_visible()
+    field.fill("Parasite (2019)")
+    button(page.locator(".adding"), "5 stars").click()
+    wait_for(lambda: len(marks(peer)) == 2)
+    assert "3" not in marks(peer)
+
+    peer.rate(dict.fromkeys("4567", 4))
+    go(page, "Ratings")
+    for typed, name in ("rocky 2", 3), ("la confidential", 5), ("Schindler’s List", 6):
+        page.get_by_label("Filter by title").fill(typed)
+        expect(page.locator("#marks .title")).to_have_text([names[name]])
+
+    peer.call("POST", "/v1/import", b"title,rating\nEmma (1996),4\n")
+    go(page, "Import")
+    button(page, "Emma (1996) · Romance · imdb:tt0118308").click()
+    wait_for(lambda: marks(peer).get("839") == 4)

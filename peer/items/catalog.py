@@ -145,8 +145,10 @@ class Catalog:
         """Items whose title fits what has been typed so far, best first."""
         return [self[item] for item in self._search_index.search(text, limit)]
 
-    def mistyped(self, text: str) -> list[Described]:
-        return [self[item] for item in self._match_index.mistyped(text)]
+    def mistyped(self, text: str, limit: int) -> list[Described]:
+        """Items whose whole name, or else some words of it, the text misspells."""
+        items = self._match_index.mistyped(text) or self._search_index.mistyped(text, limit)
+        return [self[item] for item in items[:limit]]
 
     def extended(self, newer: "Catalog") -> "Catalog":
         """The catalog to publish next: the newer one, and whatever only this one knows."""

@@ -12,6 +12,7 @@ from peer.items.described import Described
 _TELLING_LENGTH = 8  # a shorter key turns up inside other titles by chance
 _ALIKE_PERCENT = 90  # `Three Colours: Red` is like `Three Colors: Red`
 _MISTYPED_PERCENT = 80
+_MAX_RESPELLED_WORDS = 8  # each is compared with every word of the catalog
 
 
 class Grounds(IntEnum):
@@ -177,3 +178,15 @@ class SearchIndex:
             return phrase not in spelled, not starts, f" {phrase} " not in pair[1], len(spelled[0])
 
         return [item for item, _ in heapq.nsmallest(limit, lines, key=rank)]
+
+    def mistyped(self, text: str, limit: int) -> list[str]:
+        """As `search`, with each word that no title has replaced by the likeliest that one has."""
+        known = dict.fromkeys(word for line in self._lines.values() for word in line.split())
+        typed = titles.words(text)
+        if len(typed) > _MAX_RESPELLED_WORDS:
+            return []
+        respelled = []
+        for word in typed:
+            alike = [] if word in known else titles.resembling(word, [*known], _MISTYPED_PERCENT)
+            respelled.append(alike[0] if alike else word)
+        return self.search(" ".join(respelled), limit) if respelled != typed else []

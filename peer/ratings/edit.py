@@ -47,9 +47,10 @@ class Edit:
             owner = replace(_without(owner, self.catalogs), catalogs=catalogs)
         if self.preferences and self.preferences != old.preferences:
             owner = replace(owner, preferences=self.preferences, shelves={})
-        if owner is not old:
-            _check_limits(owner)
-        return owner
+        if owner is old:
+            return old
+        _check_limits(owner)
+        return replace(owner, revision=old.revision + 1)
 
     def _with_visits(self, old: Owner, now: float) -> Owner:
         if not (self.visits or self.clear_visits):

@@ -57,7 +57,7 @@ def search(
     others = _beyond(catalog, marks, heard_of)
     found = {known.item: known for known in catalog.search(text, limit)} | others
     fitting = SearchIndex(found.values()).search(text, limit)
-    return [found[item] for item in fitting] or catalog.mistyped(text)[:limit]
+    return [found[item] for item in fitting] or catalog.mistyped(text, limit)
 
 
 def _beyond(

@@ -41,6 +41,7 @@ class Owner:
     visited: Mapping[str, Described] = field(default_factory=dict)  # kept as a mark keeps its title
     removed: Mapping[str, Mark] = field(default_factory=dict)  # so that no old file brings one back
     shelves: dict[str, Shelf] = field(default_factory=dict, compare=False)  # those made so far
+    revision: int = field(default=0, compare=False)  # one more with each edit that changes anything
 
     def shelf(self, domain: str) -> Shelf:
         if shelf := self.shelves.get(domain):

@@ -50,7 +50,8 @@ def read_owner(store: Store, catalogs: Mapping[str, Catalog], now: float) -> Own
     preferences = store.fact("preferences", Preferences) or Preferences()
     visited = {known.item: known for known in store.fact("visited", list[Described]) or ()}
     interest = interest_by_domain(visits, now)
-    return Owner(marks, visits, interest, preferences, dict(catalogs), visited, removed)
+    owner = Owner(marks, visits, interest, preferences, dict(catalogs), visited, removed)
+    return replace(owner, revision=int(now * 1000))  # so that no two runs use the same revision
 
 
 def _decoded(db: sqlite3.Connection, query: str, kind: type[T]) -> list[T]:

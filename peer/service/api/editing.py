@@ -51,8 +51,10 @@ def marked(shelf: Shelf, known: Described) -> schema.Marked:
         shown.state, shown.value, shown.date = mark.state, mark.value, mark.date
         shared_seen = mark.state == "seen" and shelf.preferences.share_seen and not mark.private
         shown.private = not (mark.is_public or shared_seen)
-        candidates = filter(catalog.__contains__, mark.candidates)
-        shown.candidates = [schema.Titled(other, catalog.title(other)) for other in candidates]
+        shown.candidates = [
+            schema.Candidate(one.item, one.title or None, one.creator, one.genres, one.aliases)
+            for one in filter(None, map(catalog.get, mark.candidates))
+        ]
         shown.aliases = () if item in catalog else mark.aliases
         if mark.guess:
             shown.matched_from = mark.guess.entered.title or mark.guess.entered.item

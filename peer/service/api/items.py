@@ -65,7 +65,12 @@ def _search(owner: Owner, advice: Mapping[str, Advice], query: schema.SearchQuer
         exact += [marked(shelf, known) for known in matching.named(query.q, *sources)]
         alike.append([marked(shelf, k) for k in matching.search(query.q, *sources, query.n)])
     in_turn = filter(None, chain.from_iterable(zip_longest(*alike)))  # each domain's best first
-    items = list({found.item: found for found in (*exact, *in_turn)}.values())
+    # Whoever types "300" means the title sooner than the item with that number.
+    numbered = [
+        found for found in exact if found.item.isdecimal() and found.item == query.q.strip()
+    ]
+    named = [found for found in exact if found not in numbered]
+    items = list({found.item: found for found in (*named, *in_turn, *numbered)}.values())
     domain = query.domain or FILMS
     try:
         new = schema.Marked(*naming.describe(query.q, domain=domain)[:2], domain=domain)

@@ -66,6 +66,20 @@ class RatingsApi:
         """Mark an item seen, wanted or not interesting, which is private. A rating stays."""
         return await self._mark(item, body, Entry(body.state, None, body.private, body.date))
 
+    @route("PATCH", "/v1/marks/{item}")
+    async def set_privacy(self, item: str, body: schema.Privacy) -> schema.Marked:
+        """Make a rating or mark private or shared, and change nothing else about it."""
+
+        def plan(owner: Owner) -> tuple[Edit, str]:
+            _, found = locate(owner, item)
+            if not (mark := owner.marks.get(found)):
+                raise InputError(f"You have not rated or marked {item!r}.")
+            changes = {found: msgspec.structs.replace(mark, private=body.private)}
+            return Edit(changes, name=f"the change of privacy of {mark.title or found}"), found
+
+        found = await edited(self.peer, plan)
+        return marked_item(self.peer.owner, found)
+
     async def _mark(
         self, given: str, body: schema.Rating | schema.Marking, entry: Entry
     ) -> schema.Marked:
@@ -110,11 +124,18 @@ class RatingsApi:
         )
         return schema.Marks(await asyncio.to_thread(list, listed))
 
+    @route("GET", "/v1/revision")
+    async def revision(self) -> schema.Revision:
+        """A number that goes up by one with each change to marks, visits or preferences."""
+        return schema.Revision(self.peer.owner.revision)
+
     @route("POST", "/v1/undo")
-    async def undo(self) -> schema.Undone:
+    async def undo(self, query: schema.UndoQuery | None = None) -> schema.Undone:
         """Take back the last import, settling or edit. Again, to take back the one before."""
 
         def plan(owner: Owner) -> tuple[Edit, schema.Undone]:
+            if query and query.revision not in (None, owner.revision):
+                raise InputError("Something else has changed since, so nothing was undone.")
             steps = last_steps(self.peer.store)
             edit = undo(owner, steps, time.time())
             step = steps[-1]

@@ -54,6 +54,10 @@ class Marking(Body):
     private: bool | None = None  # keeps it from being shared under `share_seen`
 
 
+class Privacy(Body):
+    private: bool
+
+
 class Choice(Body):
     item: ItemId | None
 
@@ -62,11 +66,19 @@ class Retitling(Body):
     title: Annotated[str, Meta(min_length=1, max_length=limits.MAX_TITLE_LENGTH)]
 
 
+class Candidate(Titled):
+    """With what tells two namesakes apart."""
+
+    creator: str
+    genres: tuple[str, ...]
+    aliases: Aliases
+
+
 class Marked(Titled):
     state: State | Literal["visited"] | None = None
     value: float | None = None
     private: bool = False
-    candidates: list[Titled] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
     aliases: Aliases = ()  # outside the catalog only: what it takes to put a removed item back
     shared: float | None = None  # what others receive: for a private mark, what its visits share
     domain: str = FILMS
@@ -78,6 +90,14 @@ class Marked(Titled):
 
 class Settled(Marked):
     dropped: float | None = None  # the rating that gave way, where two met
+
+
+class Revision(Struct):
+    revision: int
+
+
+class UndoQuery(Body):
+    revision: int | None = None  # refuse if the peer is no longer at this one
 
 
 class Undone(Struct):

@@ -1,7 +1,7 @@
 // The owner's API, and the token that opens it.
 
 const TOKEN = "swarmix-token";
-let changes = Promise.resolve();
+const PATIENCE_MS = 10_000; // a suspended peer takes connections, and never answers
 
 /** A failure in words for the owner. Status 0 means that the peer did not answer. */
 export class ApiError extends Error {
@@ -11,40 +11,27 @@ export class ApiError extends Error {
   }
 }
 
-export async function request(method, path, body) {
+function unanswered() {
+  throw new ApiError(0, "Your peer did not answer.");
+}
+
+export async function request(method, path, body, signal) {
   const token = localStorage.getItem(TOKEN);
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   if (!(body instanceof Blob)) body = JSON.stringify(body);
-  const response = await fetch(`/v1/${path}`, { method, headers, body }).catch(() => {
-    throw new ApiError(0, "Your peer did not answer.");
-  });
+  const response = await fetch(`/v1/${path}`, { method, headers, body, signal }).catch(unanswered);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({ detail: response.statusText }));
   throw new ApiError(response.status, problem.detail);
 }
 
-export async function call(method, path, body) {
-  const response = await request(method, path, body);
-  return response.status === 204 ? null : response.json();
+export async function call(method, path, body, signal) {
+  const response = await request(method, path, body, signal);
+  return response.status === 204 ? null : response.json().catch(unanswered);
 }
 
 export const get = (path, query) =>
-  call("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
-
-/** Calls that change something. They go one at a time, so the last click is the one that stays. */
-export function change(method, path, body) {
-  dispatchEvent(new Event("changing"));
-  const done = changes.then(() => call(method, path, body));
-  changes = done.then(() => dispatchEvent(new Event("changed")), () => {});
-  return done;
-}
-
-/** What `read` gives once all changes are made, or null if another was asked for meanwhile. */
-export async function steady(read) {
-  const before = changes;
-  const answer = await before.then(read);
-  return before === changes ? answer : null;
-}
+  call("GET", query ? `${path}?${new URLSearchParams(query)}` : path, undefined, AbortSignal.timeout(PATIENCE_MS));
 
 /** Keeps the token that a link's `#ticket=…` or `#token=…` gives. Says whether it has either. */
 export async function signIn(link) {

@@ -1,7 +1,7 @@
 // The banner for a peer of which the swarm holds a newer version, as after restoring a backup.
 
-import { change } from "./api.js";
 import { byId, fill } from "./dom.js";
+import { change } from "./store.js";
 import { withCode } from "./words.js";
 
 const banner = byId("conflict");

@@ -20,6 +20,17 @@ export function setText(node, text) {
   if (node.textContent !== String(text)) node.textContent = text;
 }
 
+/** A box that asks for privacy must not lose its tick to a reload, or differ in another tab. */
+export function remember(box, key) {
+  const recall = () => (box.checked = localStorage.getItem(key) === "true");
+  box.addEventListener("change", () => localStorage.setItem(key, box.checked));
+  addEventListener("storage", recall);
+  recall();
+}
+
+/** A click handler that ignores the rest of a double click, which may land on a new button. */
+export const single = (onclick) => (event) => event.detail > 1 || onclick();
+
 const given = (value) => value != null && value !== false;
 
 function build(node, attributes, children) {

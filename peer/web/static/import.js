@@ -1,10 +1,11 @@
 // An import in three steps: see its rows, import them, and perhaps undo that.
 
-import { ApiError, call, change } from "./api.js";
+import { ApiError, call } from "./api.js";
 import { chooseDomain, currentDomain, everyDomain, offer } from "./domains.js";
-import { byId, el, fill } from "./dom.js";
+import { byId, el, fill, remember, single } from "./dom.js";
 import { onFiles } from "./files.js";
 import { figuresOf, rowsOf, skippedOf, summaryOf } from "./report.js";
+import { canUndo, change, undo } from "./store.js";
 import { toast } from "./toast.js";
 import { withCode } from "./words.js";
 
@@ -12,10 +13,13 @@ import { withCode } from "./words.js";
 const FIELDS = { scale: "Scale", columns: "Columns", domain: "Kind of title", as: "Titles with no rating" };
 const OPTION = new RegExp(`--(${Object.keys(FIELDS).join("|")})\\b`, "g");
 
+const MAX_MIB = 32; // the peer's limit on an upload
+
 const form = byId("import-options");
 const report = byId("report");
 let waiting = null; // the upload that is shown and not yet imported
 let asked = 0;
+let takeBack = null; // the button that undoes the import just made
 
 function show(heading, ...parts) {
   report.hidden = false;
@@ -49,8 +53,12 @@ async function preview() {
   const path = `import?${new URLSearchParams([["name", name], ...given.filter(([, value]) => value)])}`;
   show(`Reading ${name}…`);
   try {
+    if (body.size > MAX_MIB * 2 ** 20) throw new ApiError(413, `An import is at most ${MAX_MIB} MiB. Zip it, or import it in parts.`);
     const plan = await call("POST", `${path}&dry_run=true`, body);
     if (turn !== asked) return;
+    if (!(plan.rows.length || plan.visits || Object.keys(plan.preferences).length)) {
+      return show(`Nothing to import in ${name}`, el("p", null, "It has no row that can be used."), skippedOf(plan));
+    }
     const buttons = el(
       "div",
       { class: "fields" },
@@ -70,23 +78,21 @@ async function carryOut(name, path, body) {
   waiting = null;
   show(`Importing ${name}…`);
   try {
-    const done = await change("POST", path, body);
+    const button = el("button", { onclick: () => undone(undo(button)) }, "Undo this import");
+    const done = await change("POST", path, body, button);
     const domains = done.rows.map(({ domain }) => domain);
     if (domains.length && !domains.includes(currentDomain())) chooseDomain(domains[0]);
-    const takeBack = done.changed + done.visits > 0 && el("button", { onclick: undo }, "Undo this import");
+    takeBack = canUndo(button) ? button : null;
     const onward = el("a", { class: "button primary", href: "#home" }, "See your recommendations");
     show(`Imported ${name}`, figuresOf(done), summaryOf(done), el("div", { class: "fields" }, onward, takeBack));
-    // The peer undoes its last change, which after any other is no longer this import.
-    if (takeBack) addEventListener("changing", () => takeBack.remove(), { once: true });
   } catch (error) {
     refused(name, error);
   }
   reveal();
 }
 
-async function undo() {
-  const { undone } = await change("POST", "undo");
-  toast(`Undid ${undone}`);
+async function undone(answer) {
+  toast(`Undid ${(await answer).undone}`);
   if (waiting) await preview();
   else close();
 }
@@ -100,4 +106,6 @@ onFiles(async (upload) => {
 });
 form.addEventListener("change", () => waiting && preview());
 form.addEventListener("submit", (event) => event.preventDefault());
-byId("undo").addEventListener("click", undo);
+byId("undo").addEventListener("click", single(() => undone(change("POST", "undo"))));
+addEventListener("stored", () => canUndo(takeBack) || takeBack?.remove());
+remember(form.elements.private, "import-privately");

@@ -6,8 +6,10 @@ import { number } from "./words.js";
 const PAGE = 50;
 const touch = matchMedia("(hover: none)");
 
+const pointedAt = (node) => node.matches(":hover, :has(:focus-visible)");
+
 /** Whether redrawing could move what the owner is about to press. A finger gives no warning. */
-export const inUse = (node) => touch.matches || node.matches(":hover, :has(:focus-visible)");
+export const inUse = (node) => touch.matches || pointedAt(node);
 
 /** Draws a page of rows at a time, so that thousands cost no more than fifty. */
 export function paged(list, items, row, atLeast = 0) {
@@ -25,6 +27,9 @@ export function paged(list, items, row, atLeast = 0) {
   };
   fill(list, from(0, Math.max(PAGE, atLeast)));
 }
+
+/** Whether a list of marks is to be drawn now. A row that was just changed stays, to be undone. */
+export const due = (list) => !(list.querySelector(".changed") ? inUse(list) : pointedAt(list));
 
 /** How many rows `paged` has drawn, to draw as many again. */
 export const drawn = (list) => list.querySelectorAll("li:not(:has(.more))").length;

@@ -1,8 +1,9 @@
 // The swarm's members: who they are, and the owner's nickname for and trust in each.
 
-import { change, get } from "./api.js";
+import { get } from "./api.js";
 import { byId, el, fill, setText } from "./dom.js";
 import { drawn, paged } from "./lists.js";
+import { change } from "./store.js";
 import { toast } from "./toast.js";
 import { ago, count, nameOf } from "./words.js";
 

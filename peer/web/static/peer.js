@@ -13,6 +13,7 @@ import * as recommendations from "./recommendations.js";
 import "./search.js";
 import { showInvite, showShared } from "./sharing.js";
 import { showState, showStatus, showWelcome } from "./status.js";
+import { follow } from "./store.js";
 import { toast } from "./toast.js";
 import * as watchlist from "./watchlist.js";
 import { withCode } from "./words.js";
@@ -51,7 +52,7 @@ async function refresh() {
   const view = Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "home";
   show(view);
   try {
-    const status = await get("status");
+    const [status] = await Promise.all([get("status"), follow()]);
     if (mine !== turn) return;
     showDomains(status);
     const place = `${view} ${currentDomain()}`;

@@ -1,10 +1,11 @@
 // The recommendations, and the choice of method. The list holds still while it is in use.
 
-import { change, get } from "./api.js";
+import { get } from "./api.js";
 import { currentDomain } from "./domains.js";
 import { byId, el, fill, setText } from "./dom.js";
 import { inUse } from "./lists.js";
-import { action, privately, row } from "./row.js";
+import { action, row } from "./row.js";
+import { change, saving, store } from "./store.js";
 import { withCode } from "./words.js";
 
 const STEP = 10;
@@ -20,27 +21,27 @@ let demanded = false; // the owner asked for a new list, which a later request m
 
 const same = (one, other, fields) => JSON.stringify(one, fields) === JSON.stringify(other, fields);
 
-const actions = (mark, set, undo) =>
-  undo ?? [
-    action("Want", mark, () => set({ state: "want" })),
-    action("Seen", mark, () => set({ state: "seen", private: privately() })),
-    action("Not interested", mark, () => set({ state: "not-interested" })),
-  ];
+const MARKS = { Want: "want", Seen: "seen", "Not interested": "not-interested" };
+
+function actions(mark, edits, undo) {
+  if (undo || mark.state === "rated") return undo;
+  const others = Object.entries(MARKS).filter(([, state]) => state !== mark.state);
+  return others.map(([label, state]) => action(label, mark, () => edits.mark(state)));
+}
 
 export async function refresh(_status, now = false) {
   const turn = ++asked;
   demanded ||= now;
-  const [advice, preferences, listed] = await Promise.all([
+  const [advice, listed] = await Promise.all([
     get("recommendations", { n: wanted, explain: true, default: "next", domain: currentDomain() }),
-    get("preferences"),
     methods.length ? null : get("methods"),
   ]);
   if (turn !== asked) return;
   if (!methods.length) {
     methods = listed.methods;
     fill(method, methods.map((one) => el("option", { value: one.method }, one.label)));
+    showMethod();
   }
-  if (document.activeElement !== method) method.value = preferences.method ?? "next";
   const held = !demanded && shown.items.length > 0 && inUse(list);
   demanded = false;
   byId("newer").classList.toggle("waiting", !held || same(advice.items, shown.items, ["item"]));
@@ -55,6 +56,16 @@ function draw(advice) {
   byId("nothing").hidden = items.length > 0;
   fill(byId("nothing-why"), withCode(reason ?? ""));
 }
+
+function showMethod() {
+  const saved = store.preferences?.method ?? "next";
+  if (!saving() && method.value !== saved) method.value = saved;
+}
+
+addEventListener("stored", showMethod);
+
+// What was just rated in the search is no longer a pick.
+byId("found").addEventListener("marked", () => refresh(null, true));
 
 method.addEventListener("change", async () => {
   await change("PATCH", "preferences", { method: method.value });

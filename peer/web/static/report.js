@@ -58,6 +58,7 @@ export function summaryOf({ format, changed, seen, wanted, visits, rows, inexact
     wanted && `${number(wanted)} for your watchlist.`,
     visits && `${count(visits, "visit")}.`,
     `${number(rows.filter(({ shared }) => shared).length)} shared with your swarm.`,
+    preferences.share === "none" && "It switches sharing off.",
     settings.length && `It sets your preferences: ${settings.join(", ")}.`,
   ];
   return el("p", null, sentences.filter(Boolean).join(" "));

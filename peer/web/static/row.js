@@ -1,17 +1,19 @@
 // A title that can be rated or marked where it stands, and every change taken back.
 
-import { change } from "./api.js";
-import { byId, el, fill, setText } from "./dom.js";
+import { byId, el, fill, remember, setText, single } from "./dom.js";
 import { stars } from "./stars.js";
+import { canUndo, change, store, undo } from "./store.js";
 import { toast } from "./toast.js";
 import { capital, markWords, nameOf, starWords, titleOf } from "./words.js";
 
-export const UNMARKED = { state: null, value: null, private: false, shared: null };
-
-// Somebody who asked for privacy must not lose it to a reload.
 const privacy = byId("rate-privately");
-privacy.checked = localStorage.getItem(privacy.id) === "true";
-privacy.addEventListener("change", () => localStorage.setItem(privacy.id, privacy.checked));
+remember(privacy, privacy.id);
+
+const redraws = new WeakMap(); // by each row's node
+
+addEventListener("stored", () => {
+  for (const node of document.querySelectorAll(".rows > li")) redraws.get(node)?.();
+});
 
 function inWords(mark) {
   if (!mark.state) return null;
@@ -22,76 +24,72 @@ function inWords(mark) {
   return `${words}, and ${seen ? "shared as" : "your visits share"} ${starWords(mark.shared)}`;
 }
 
-/** Makes the peer hold `next` in place of `mark`, and returns what it now holds. */
-async function store(mark, next) {
-  const item = encodeURIComponent(mark.item);
-  const { aliases, creator, genres, domain } = mark;
-  // With no `date` it is today. An undone change brings its own, or null.
-  const about = { title: mark.title ?? "", aliases, creator, genres, domain, date: next.date, private: next.private };
-  if (next.state === "rated") return change("PUT", `ratings/${item}`, { value: next.value, ...about });
-  const marking = ["seen", "want", "not-interested"].includes(next.state);
-  // A mark never replaces one that says more, so that has to go first.
-  if (!marking || mark.state) await change("DELETE", `ratings/${item}`);
-  return marking ? change("PUT", `marks/${item}`, { state: next.state, ...about }) : next;
-}
-
-/** Whether what is entered now is to stay private. Null leaves it as it is. */
-export const privately = () => (privacy.checked && !byId("view-home").hidden) || null;
-
 /** A button whose label tells a screen reader which row it is in. */
 export const action = (label, mark, onclick) =>
-  el("button", { class: "quiet", "aria-label": `${label}: ${nameOf(mark)}`, onclick }, label);
+  el("button", { class: "quiet", "aria-label": `${label}: ${nameOf(mark)}`, onclick: single(onclick) }, label);
+
+/** Whether others would receive this kind of mark, unless it is private. */
+export const shareable = ({ state }) => state === "rated" || (state === "seen" && store.preferences.share_seen);
 
 /**
- * `mark` is kept up to date, and `note` stands under an unmarked title. `actions(mark, set, undo)`
- * gives the controls beside the stars; `undo` is null until something has changed.
+ * Shows what the store holds for a title, or `note` if that is nothing. `actions(mark, edits, undo)`
+ * gives the controls beside the stars; `undo` is null unless the peer's last change was made here.
  */
-export function row(mark, note, actions = (_mark, _set, undo) => [undo]) {
-  const earlier = [];
+export function row({ item, title, aliases, creator, genres, domain }, note, actions) {
+  const about = { title: title ?? "", aliases, creator, genres, domain };
+  const held = () => store.marks.get(item) ?? { item, title, state: null, value: null };
+  let wasPrivate = false; // outlasts a removal, so that new stars do not share the title
+  let shown;
+
+  // Null leaves it as the peer has it.
+  const privately = () => privacy.checked || (wasPrivate && !held().state) || null;
+  const enter = (path, said) => send("PUT", path, () => ({ ...about, ...said, private: privately() }));
+  const edits = {
+    mark: (state) => enter("marks", { state }),
+    setPrivate: (wanted) => send("PATCH", "marks", { private: wanted }),
+    remove: () => send("DELETE", "ratings"),
+  };
+
   const words = el("p", { class: "muted small" });
   const controls = el("div", { class: "actions" });
-  const rating = stars(nameOf(mark), (value) => {
-    const wasPrivate = !mark.state && earlier.at(-1)?.state === "rated" && earlier.at(-1).private;
-    set({ state: "rated", value, private: wasPrivate || privately() });
-  });
-  const what = el("div", { class: "what" }, titleOf(mark), words);
+  const rating = stars(nameOf(held()), (value) => enter("ratings", { value }));
+  const what = el("div", { class: "what" }, titleOf({ item, title, creator }), words);
   const node = el("li", null, what, rating.node, controls);
 
-  async function apply(next) {
-    const before = { ...UNMARKED, ...mark };
-    Object.assign(mark, await store(mark, next), { title: mark.title });
-    return before;
-  }
-
-  async function set(next) {
-    earlier.push(await apply(next));
-    announce(undo);
-  }
-
-  // One step at a time: going straight back to the start could share what was since made private.
-  async function undo() {
-    if (!earlier.length) return;
-    await apply(earlier.pop());
-    announce();
-  }
-
-  function announce(takeBack) {
+  async function send(method, path, body) {
     node.style.minHeight = `${node.getBoundingClientRect().height}px`; // or the rows below would move
+    const saved = await change(method, `${path}/${encodeURIComponent(item)}`, body, node);
+    item = saved?.item ?? item; // a typed title may turn out to be the catalog's
+    node.classList.add("changed");
+    announce(saved ?? {}, canUndo(node) && takeBack);
+  }
+
+  async function takeBack() {
+    await undo(node);
+    announce(held());
+  }
+
+  function announce(mark, onUndo) {
     show();
-    toast(`${nameOf(mark)}: ${inWords(mark) ?? "no rating"}`, takeBack);
+    toast(`${nameOf({ item, title })}: ${inWords(mark) ?? "no rating"}`, onUndo);
+    node.dispatchEvent(new Event("marked", { bubbles: true }));
   }
 
   function show() {
-    const changed = earlier.length > 0;
+    const mark = held();
+    const now = JSON.stringify([mark, canUndo(node), shareable(mark)]);
+    if (now === shown) return;
+    shown = now;
+    if (mark.state) wasPrivate = shareable(mark) ? mark.private : wasPrivate;
     const focused = controls.contains(document.activeElement);
-    node.classList.toggle("changed", changed);
     setText(words, mark.state ? [capital(inWords(mark)), mark.date].filter(Boolean).join(" · ") : note);
     rating.show(mark.value);
-    fill(controls, actions(mark, set, changed ? action("Undo", mark, undo) : null));
+    fill(controls, actions(mark, edits, canUndo(node) ? action("Undo", mark, takeBack) : null));
     const stop = controls.querySelector("input, button") ?? node.querySelector("[tabindex='0']");
     if (focused) stop.focus({ preventScroll: true });
   }
 
+  redraws.set(node, show);
   show();
   return node;
 }

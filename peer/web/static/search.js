@@ -8,6 +8,8 @@ import { count } from "./words.js";
 
 const PAUSE_MS = 120;
 const RESULTS = 6;
+const MORE = 20;
+const MOST = 99; // one more is asked for, to know whether there are more
 
 const box = byId("search");
 const query = byId("query");
@@ -19,7 +21,7 @@ let asked = 0;
 const domain = el("select", null);
 const lookIn = el("li", { class: "look-in" }, el("label", { class: "check muted small" }, "Look in", domain));
 
-const actions = (mark, set, undo) => undo ?? (!mark.state && action("Want", mark, () => set({ state: "want" })));
+const actions = (mark, edits, undo) => undo ?? (!mark.state && action("Want", mark, () => edits.mark("want")));
 
 function close() {
   clearTimeout(timer);
@@ -27,30 +29,54 @@ function close() {
   found.hidden = true;
 }
 
-async function search() {
+/** The way to a title that nobody has yet. Without its year, it would be taken for its namesake. */
+function adding(outside, namesakes) {
+  if (!namesakes.length) {
+    const node = row(outside, "Not listed? Rate it to add it as typed, best with its year: Title (2021)", actions);
+    node.classList.add("adding");
+    return node;
+  }
+  if (/\d{4}\)?$/.test(outside.title) && /\D/.test(outside.title)) return null;
+  return el("li", { class: "adding muted small" }, `Not the one? Type its year to add it: ${outside.title} (2021)`);
+}
+
+function moreButton(shown) {
+  async function onclick() {
+    await search(Math.min(shown + MORE, MOST));
+    found.children[shown]?.querySelector("[tabindex='0']")?.focus();
+  }
+  return el("li", null, el("button", { class: "more quiet", onclick }, "Show more results"));
+}
+
+async function search(n = RESULTS) {
   const q = query.value.trim();
   if (!q) return close();
   const turn = ++asked;
-  const { items, exact, new: outside } = await get("search", { q, n: RESULTS, domain: currentDomain() });
+  const { items, exact, new: outside } = await get("search", { q, n: n + 1, domain: currentDomain() });
   if (turn !== asked) return;
   const choosing = document.activeElement === domain;
-  const rows = items.map((mark) => row(mark, "Not rated", actions));
-  if (outside && !exact.length) {
-    rows.push(row(outside, "Not listed? Rate it to add it as typed, best with its year: Title (2021)", actions));
-  }
+  // "1917" is a title that may be missing, sooner than the item with that number.
+  const byNumber = ({ item, title }) => item === q && /^\d+$/.test(q) && Boolean(title) && !title.includes(q);
+  const titled = items.filter((mark) => !byNumber(mark));
+  const rows = [
+    ...titled.slice(0, n).map((mark) => row(mark, "Not rated", actions)),
+    titled.length > n && n < MOST && moreButton(n),
+    outside && adding(outside, exact.filter((mark) => !byNumber(mark))),
+    ...items.filter(byNumber).map((mark) => row(mark, `The catalog’s number ${q}`, actions)),
+  ].filter(Boolean);
   fill(found, rows.length ? rows : el("li", { class: "muted" }, "No title fits that."), lookIn);
   offer(domain, everyDomain());
   domain.value = currentDomain();
   if (choosing) domain.focus();
-  setText(byId("found-count"), `${count(items.length, "title")} found`);
+  setText(byId("found-count"), `${count(Math.min(items.length, n), "title")} found`);
   found.hidden = false;
 }
 
 /** Up and down walk from the field through the results. */
 function step(by) {
-  const stops = [query, ...found.querySelectorAll(".stars [tabindex='0']")];
-  const at = [...found.children].findIndex((result) => result.contains(document.activeElement));
-  stops[at + 1 + by]?.focus();
+  const stops = [query, ...found.querySelectorAll(".stars[tabindex='0'], .stars [tabindex='0'], .more")];
+  const at = stops.findIndex((stop) => (stop.closest("li") ?? stop).contains(document.activeElement));
+  stops[Math.max(at, 0) + by]?.focus();
 }
 
 query.addEventListener("input", () => {

@@ -1,9 +1,10 @@
 // What leaves the peer: the owner's entry, and the invite.
 
-import { change, get, steady } from "./api.js";
+import { get } from "./api.js";
 import { domainsInUse } from "./domains.js";
 import { byId, el, fill, setText } from "./dom.js";
 import { drawn, paged } from "./lists.js";
+import { change, saving, store } from "./store.js";
 import { toast } from "./toast.js";
 import { capital, count, starWords, titleOf } from "./words.js";
 
@@ -19,7 +20,7 @@ function sharedRow(shared, withDomain) {
   return el("li", null, what, el("span", { class: "number" }, starWords(shared.value)));
 }
 
-/** An unshared domain is listed even while it is empty, or the next change here would share it. */
+/** An unshared domain is listed even while it is empty. */
 function showDomains({ share, unshared }) {
   const every = [...new Set([...domainsInUse(), ...unshared])].sort();
   const boxes = () => [...domains.querySelectorAll("input")];
@@ -34,17 +35,21 @@ function showDomains({ share, unshared }) {
   }
 }
 
-export async function showShared() {
-  // An answer from before the last click would tick a box again, and the next click would send it so.
-  const answers = await steady(() => Promise.all([get("shared"), get("preferences")]));
-  if (!answers) return;
-  const [{ id, address, items }, preferences] = answers;
+function showPreferences() {
+  const { preferences } = store;
+  byId("sharing").ariaBusy = saving();
+  if (saving() || !preferences) return;
   byId("sharing").querySelector(`[type=radio][value=${preferences.share}]`).checked = true;
   for (const box of switches) {
     box.checked = preferences[box.name];
     box.disabled = preferences.share === "none";
   }
   showDomains(preferences);
+}
+
+export async function showShared() {
+  showPreferences();
+  const { id, address, items } = await get("shared");
   const header = `Your name, your id (${id}), ${address ? `your address (${address}), ` : ""}a timestamp`;
   const ratings = items.length ? `${count(items.length, "rating")}:` : "no ratings.";
   setText(byId("shared-words"), `${header} and ${ratings}`);
@@ -64,10 +69,24 @@ export async function showInvite() {
   byId("invite-warning").hidden = !warning;
 }
 
-byId("sharing").addEventListener("change", ({ target }) => {
-  const unshared = [...domains.querySelectorAll("input:not(:checked)")].map(({ value }) => value);
-  const own = { [target.name]: target.type === "radio" ? target.value : target.checked };
-  return change("PATCH", "preferences", domains.contains(target) ? { unshared } : own);
+addEventListener("stored", showPreferences);
+
+byId("sharing").addEventListener("change", async ({ target }) => {
+  const { name, type, value, checked } = target;
+  const ofDomain = () => {
+    const others = store.preferences.unshared.filter((domain) => domain !== value);
+    return { unshared: checked ? others : [...others, value] };
+  };
+  const problem = byId("sharing-problem");
+  const saved = change("PATCH", "preferences", name ? { [name]: type === "radio" ? value : checked } : ofDomain);
+  showPreferences();
+  try {
+    await saved;
+    problem.hidden = true;
+  } catch (error) {
+    problem.hidden = false;
+    setText(problem, `That was not saved, and sharing is as shown here. ${error.message}`);
+  }
 });
 
 byId("copy").addEventListener("click", async () => {

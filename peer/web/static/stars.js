@@ -14,8 +14,8 @@ export function stars(name, rate) {
     return el("button", { "aria-label": label, title: label, onclick: () => rate(value) });
   });
 
-  // The control is one stop for Tab, not ten.
-  const stopAt = (stop) => halves.forEach((half) => (half.tabIndex = half === stop ? 0 : -1));
+  // The control is one stop for Tab, not ten. With no rating that is the whole, where Enter rates nothing.
+  const stopAt = (stop) => [node, ...halves].forEach((one) => (one.tabIndex = one === stop ? 0 : -1));
 
   function onkeydown(event) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
@@ -32,9 +32,10 @@ export function stars(name, rate) {
   function show(value) {
     const chosen = halves[Math.round(2 * value) - 1];
     for (const half of halves) half.setAttribute("aria-pressed", half === chosen);
-    stopAt(chosen ?? halves[0]);
+    stopAt(chosen ?? node);
   }
 
   const attributes = { class: "stars", role: "toolbar", "aria-label": `Rate ${name}`, onkeydown };
-  return { node: el("div", attributes, halves), show };
+  const node = el("div", attributes, halves);
+  return { node, show };
 }
