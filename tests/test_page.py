@@ -455,10 +455,10 @@ def test_on_a_phone_picks_follow_the_search_and_a_second_writer(founder, peers, 
     assert marks(founder) == {"2": 3.5, "3": 2}
 
 
-def test_what_is_meant_to_be_private_stays_so(founder, visit):
+def test_what_is_meant_to_be_private_stays_so(founder, visit, tmp_path):
     founder.rate({"1": 5})
     founder.call("PUT", "/v1/marks/2", {"state": "seen"})
-    page = visit(founder, f"#token={founder.token}")
+    page = visit(founder)
     go(page, "Ratings")
     alien = row(page, "Your ratings", "Alien")
     alien.hover()
@@ -489,7 +489,8 @@ def test_what_is_meant_to_be_private_stays_so(founder, visit):
 
     choose(page, empty="title,rating\n")
     expect(page.locator("#report h2")).to_have_text(re.compile("(Nothing to|Could not) import"))
-    choose(page, huge="x" * (32 * 2**20 + 1))
+    (huge := tmp_path / "huge.csv").write_bytes(b"x" * (32 * 2**20 + 1))
+    page.locator("#file").set_input_files(huge)
     expect(page.locator("#report")).to_contain_text("at most 32 MiB")
 
 

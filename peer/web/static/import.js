@@ -109,3 +109,4 @@ form.addEventListener("submit", (event) => event.preventDefault());
 byId("undo").addEventListener("click", single(() => undone(change("POST", "undo"))));
 addEventListener("stored", () => canUndo(takeBack) || takeBack?.remove());
 remember(form.elements.private, "import-privately");
+addEventListener("storage", () => waiting && preview()); // another tab may have ticked it
