@@ -496,6 +496,7 @@ def test_what_is_meant_to_be_private_stays_so(founder, visit, tmp_path):
 
 def test_a_choice_that_was_not_saved_goes_back(founder, visit):
     page = visit(founder)
+    expect(page.get_by_label("Method")).to_have_value("next")
     go(page, "Swarm")
     expect(page.get_by_label("My ratings, except")).to_be_checked()
     founder.stop()

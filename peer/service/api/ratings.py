@@ -14,6 +14,7 @@ from peer.items.domains import FILMS
 from peer.ratings.days import day_at
 from peer.ratings.edit import Edit, visiting
 from peer.ratings.entry import Entries, Entry, locate
+from peer.ratings.marks import Changes
 from peer.ratings.owner import Owner, Preferences
 from peer.ratings.step import ALL_STEPS
 from peer.ratings.undo import undo
@@ -74,7 +75,7 @@ class RatingsApi:
             _, found = locate(owner, item)
             if not (mark := owner.marks.get(found)):
                 raise InputError(f"You have not rated or marked {item!r}.")
-            changes = {found: msgspec.structs.replace(mark, private=body.private)}
+            changes: Changes = {found: msgspec.structs.replace(mark, private=body.private)}
             return Edit(changes, name=f"the change of privacy of {mark.title or found}"), found
 
         found = await edited(self.peer, plan)
