@@ -561,3 +561,17 @@ def test_searching_filtering_and_settling_find_the_title_that_is_meant(peers, vi
     go(page, "Import")
     button(page, "Emma (1996) · Romance · imdb:tt0118308").click()
     wait_for(lambda: marks(peer).get("839") == 4)
+
+
+def test_an_export_that_only_switches_sharing_off_says_so(founder, visit):
+    founder.call("PATCH", "/v1/preferences", {"share": "none"})
+    export = founder.request("GET", "/v1/export").data.decode()
+    founder.call("PATCH", "/v1/preferences", {"share": "all"})
+    page = visit(founder)
+    go(page, "Import")
+    choose(page, export=export)
+    button(page, "Import").click()
+    expect(page.locator("#report")).to_contain_text(re.compile("Imported.*switches sharing off"))
+    assert founder.get("/v1/preferences")["share"] == "none"
+    button(page, "Undo this import").click()
+    wait_for(lambda: founder.get("/v1/preferences")["share"] == "all")
