@@ -120,7 +120,9 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
         members, truth, groups = await _together(
             [
                 _start(plan, forks, call, advance),
-                asyncio.to_thread(Truth, train, recipe.settings, hidden and hidden[: recipe.peers]),
+                asyncio.to_thread(
+                    Truth, train, recipe.settings, hidden and hidden[: recipe.peers], plan.publish
+                ),
                 asyncio.to_thread(tastes, train),
             ]
         )

@@ -22,7 +22,10 @@ class Yardstick(NamedTuple):
 class Truth:
     """Peers are numbered as the data set's users. A visitor comes last, once they share."""
 
-    def __init__(self, train: Dataset, settings: Settings, hidden: Hidden | None) -> None:
+    def __init__(
+        self, train: Dataset, settings: Settings, hidden: Hidden | None, published: bool
+    ) -> None:
+        self._published = published
         self.users = len(train.users)
         self.domain = train.domain
         self._train = train
@@ -74,7 +77,7 @@ class Truth:
     def _solve(
         self, data: Dataset, settings: Settings, hidden: Hidden | None
     ) -> tuple[Central, Yardstick]:
-        central = Central(data, settings, hidden)
+        central = Central(data, settings, hidden, published=self._published)
         similarity = mean(
             mean(score for _, score in best[: settings.neighbors])
             for best in central.nearest[: self.users]
