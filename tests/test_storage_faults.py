@@ -92,6 +92,7 @@ def test_a_full_disk_refuses_writes_clearly_and_loses_nothing(small_disk, peers,
     peer.stop()
     peer.folder = shutil.move(peer.folder, small_disk / "peer")
     peer.start().rate({"kept": 5})
+    assert peer.invite  # the first one has to be stored, so that it can be revoked
     fill(small_disk)
     refused = peer.request("PATCH", "/v1/ratings", {"ratings": {"lost": 1}})
     assert refused.status == 507

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from bootstrap.data.dataset import Dataset, Mask
 from bootstrap.frac.build import build
@@ -27,8 +28,10 @@ MAX_TRIAL_USERS = 25_000  # in the trial edition
 
 def tuned(data: Dataset, count: int = 64) -> Communities | None:
     """The communities of all the data, or None if too few people have anything in common."""
-    communities = build(data, count, linked=True)
-    return communities and replace(communities, blend=best_blend(data, count))
+    # Its matrices are small, and on a busy machine BLAS's threads would mostly wait for each other.
+    with threadpool_limits(1, "blas"):
+        communities = build(data, count, linked=True)
+        return communities and replace(communities, blend=best_blend(data, count))
 
 
 def best_blend(data: Dataset, count: int) -> Blend:
