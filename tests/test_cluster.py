@@ -65,6 +65,7 @@ def sixty(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 def test_each_user_is_a_process_with_only_their_training_ratings(sixty):
     peers, train = sixty.peers, sixty.simulation.train
     assert [peer["user"] for peer in peers] == train.users
@@ -72,6 +73,7 @@ def test_each_user_is_a_process_with_only_their_training_ratings(sixty):
     assert [answer["ratings"] for answer in sixty.answers] == list(map(train.ratings, range(PEERS)))
 
 
+@pytest.mark.slow
 def test_sixty_peers_that_must_evict_reach_the_central_answer(sixty):
     central = sixty.simulation.central
     numbers = {peer["id"]: number for number, peer in enumerate(sixty.peers)}
@@ -89,6 +91,7 @@ def test_sixty_peers_that_must_evict_reach_the_central_answer(sixty):
     assert last["central"]["hit_rate"] == central.hit_rate()
 
 
+@pytest.mark.slow
 def test_the_simulator_agrees_with_real_peers_in_recall_and_bytes(sixty):
     rounds, cycles = sixty.rounds, sixty.cycles
     for real in rounds:
@@ -114,6 +117,7 @@ def test_a_killed_peer_is_survived_and_a_killed_launcher_leaves_nothing(tmp_path
         wait_for(lambda: not any(map(is_alive, processes)))
 
 
+@pytest.mark.slow
 def test_a_hung_peer_is_not_scored_until_it_answers_again(tmp_path):
     with cluster(tmp_path, *SMALL) as launcher:
         page, pid = launcher.ready["page"].split("/")[2], launcher.peers[1]["pid"]

@@ -85,6 +85,7 @@ def test_communities_from_the_swarm_use_only_shared_ratings(peers):
     assert "there are 0 in books" in books.stderr
 
 
+@pytest.mark.slow
 def test_three_friends_with_ml_latest_small_see_each_others_newer_favourites(peers, real_data):
     founder = peers()
     friends = [peers(founder), peers(founder)]

@@ -197,6 +197,7 @@ def test_two_users_find_each_other(protocol, method):
     assert found["cycles"][-1]["similarity"] == found["central"]["similarity"]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_result(monkeypatch):
     distributed = pytest.importorskip("distributed", reason="Dask is an optional extra")
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}

@@ -70,6 +70,7 @@ def life():
     return live
 
 
+@pytest.mark.slow
 def test_200_kills_during_writes_lose_nothing_acknowledged_and_tear_nothing(life, tmp_path):
     rng, ids, acknowledged = Random(9), set(), 0
     for _ in range(201):

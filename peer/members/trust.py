@@ -13,7 +13,7 @@ from peer.members.admission import Chain
 USUAL = 1.0
 MAX_TRUST = 2.0
 FEW = 6  # members of a branch that always count in full
-DWARFS = 4  # a branch of up to so many times the others counts as much as they do
+DWARFS = 4  # a branch of up to so many times the others counts in full
 CROWD = 10  # members outside a branch, beyond whom the branch's say may grow
 ONE_VOICE = 0.9  # just under one vote, so that any other member wins a tie
 
@@ -53,7 +53,6 @@ def _level(way: Sequence[bytes], chosen: Mapping[bytes, float]) -> float:
 
 def _say(branch: int, others: int) -> float:
     """With nobody else to compare it with, a branch is simply the swarm."""
-    if branch <= max(FEW, others) or not others:
+    if branch <= max(FEW, DWARFS * others) or not others:
         return branch
-    say = ONE_VOICE * max(1, others / CROWD) ** 4
-    return min(branch, max(say, others) if branch <= DWARFS * others else say)
+    return min(branch, ONE_VOICE * max(1, others / CROWD) ** 4)
