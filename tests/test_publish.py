@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from bootstrap.data.load import load
 from tests.peers import wait_for
 

@@ -28,9 +28,9 @@ def test_a_crowd_behind_one_member_counts_as_less_than_one_other():
     assert found[:3] == [1, 1, 1] and sum(found[3:]) < 1
 
 
-def test_a_branch_that_is_merely_the_larger_half_counts_as_much_as_the_rest():
+def test_a_branch_that_is_merely_the_larger_part_counts_in_full():
     rest, branch = [f"f o{n}" for n in range(4)], [f"f m s{n}" for n in range(8)]
-    assert sum(says("f me", *rest, *branch)[4:]) == 4
+    assert set(says("f me", *rest, *branch)) == {1}
 
 
 def test_all_whom_ones_own_inviter_invited_count_in_full():
