@@ -130,7 +130,7 @@ SECTIONS: Mapping[str, Section] = {
         [Run(TWEETS, "future", cut, 36, (NEXT, VOTES), _FEW) for cut in range(3)], _future
     ),
     "last-tweets": Section(
-        [Run(TWEETS, "last", 0, 16, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
+        [Run(TWEETS, "last", 0, 36, (NEXT, VOTES), _FEW)], partial(_last, TWEETS, 1)
     ),
     "costs": Section(
         [
