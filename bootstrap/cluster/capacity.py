@@ -17,7 +17,7 @@ _EXCHANGE_SECONDS = 0.01
 _MACOS_CONNECTIONS_A_SECOND = 500
 _CONNECTIONS_A_CYCLE = 3  # for each peer, the watcher's included, while caches still change
 
-_PEER_BYTES = 15e6
+_PEER_BYTES = 20.5e6
 _TITLE_BYTES = 300
 _RATING_BYTES = 40  # in a cache
 _CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
