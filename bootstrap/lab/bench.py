@@ -15,7 +15,7 @@ from bootstrap.data.dataset import Dataset
 from bootstrap.data.load import load
 from bootstrap.lab import jobs
 from bootstrap.lab.probes import Figures, Probe
-from bootstrap.lab.simulation import Experiment, Simulation
+from bootstrap.lab.simulation import Cycle, Experiment, Simulation
 
 # Slowest first, so that no core is left waiting at the end.
 AMAZON, ML_1M, LASTFM, ML_SMALL, ML_100K = DATA_SETS = (
@@ -63,7 +63,9 @@ def measure(
     return figures
 
 
-def trace(run: Run, read: Callable[[], Dataset]) -> tuple[Figures, Simulation]:
+def trace(
+    run: Run, read: Callable[[], Dataset], watch: Callable[[Cycle], None] | None = None
+) -> tuple[Figures, Simulation]:
     """The CPU time includes reading the data and finding the true neighbours."""
     began, cycles = time.process_time(), run.cycles
     simulation = Simulation(read(), run.experiment, run.seed)
@@ -75,6 +77,8 @@ def trace(run: Run, read: Callable[[], Dataset]) -> tuple[Figures, Simulation]:
         steps.append(simulation.step())
         spent.append(network.bytes)
         exchanges.append(network.exchanges)
+        if watch:
+            watch(steps[-1])
         if steps[-1].recall >= run.until:
             break
     settled = max(len(steps) - SETTLED, 0)

@@ -30,6 +30,7 @@ from peer.profile import EMPTY, Profile
 
 INTERVAL = 10.0
 EPOCH = 1.8e9
+ROSTER = 128  # members that a node lists. Gossip needs no more, and the rest would fill the memory
 
 
 class Network:
@@ -132,6 +133,7 @@ class Network:
             )
         else:
             node = make_node(identity, membership, settings, rng, self._read)
+        node.gate.roster.size = ROSTER
         if self._table and self._table.is_kept:
             node.scorer.similarity = self._table
             if settings.similarity == "cosine":

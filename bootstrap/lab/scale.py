@@ -1,5 +1,6 @@
 """How the protocol grows with the swarm, on more generated people than any real data set has."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from bootstrap.data.dataset import Dataset
 from bootstrap.lab.bench import Run, trace
 from bootstrap.lab.probes import Figures
-from bootstrap.lab.simulation import Experiment
+from bootstrap.lab.simulation import Cycle, Experiment
 
 RECALL = 0.9
 SCORED = 1000  # peers, of whatever many
@@ -41,9 +42,13 @@ def generated(users: int, seed: int = 0) -> Dataset:
 
 
 def measure(peers: int, most_cycles: int) -> Figures:
-    """Gossip until the sample's recall is good."""
+    """Gossip until the sample's recall is good. That can take hours, so each cycle is reported."""
+
+    def report(step: Cycle) -> None:
+        print(f"{peers:,} peers, cycle {step.cycle}: recall {step.recall:.3f}", file=sys.stderr)
+
     run = Run("generated", Experiment(sample=SCORED), cycles=most_cycles, until=RECALL)
-    figures, _ = trace(run, lambda: generated(peers))
+    figures, _ = trace(run, lambda: generated(peers), report)
     return figures
 
 

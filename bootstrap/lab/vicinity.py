@@ -115,7 +115,7 @@ class VicinityNode(Node):
         return Message(self.identity.key, sections=[Section(self._topic, 0, None, want, parcels)])
 
     def _unpack(self, message: Message, host: int) -> list[Entry]:
-        return list(self.caches.unpack(self._view, message.sections[0], host)[0].values())
+        return list(self.caches.unpack(self._view, message.sections[0], host).values())
 
     def _sample(self, count: int) -> tuple[Entry, ...]:
         return tuple(self._rng.sample(list(self.cyclon.values()), min(count, len(self.cyclon))))

@@ -27,7 +27,6 @@ class News(NamedTuple):
     topic: str
     cache: Swarmix
     entries: list[Entry]
-    loads: dict[bytes, int]  # of their authors
     own: Record | None  # a version of the owner's own, unchecked
 
 
@@ -99,7 +98,7 @@ class Caches:
                 raise RefusedError("malformed")
             if (cache := self.peek(section.topic)) is None:
                 continue
-            entries, loads = self.unpack(cache, section, host) if section.parcels else ({}, {})
+            entries = self.unpack(cache, section, host) if section.parcels else {}
             own = entries.pop(owner, None)
             news = [
                 entry
@@ -111,16 +110,14 @@ class Caches:
             if not all(entry.record.genuine for entry in news):
                 raise RefusedError("forged")
             news = [entry for entry in news if self._gate.admits(entry.record.chain)]
-            found.append(News(section.topic, cache, news, loads, own.record if own else None))
+            found.append(News(section.topic, cache, news, own.record if own else None))
         return found
 
     def _is_expired(self, entry: Entry) -> bool:
         return entry.expired(self._ages.latest)
 
-    def unpack(
-        self, cache: Swarmix, section: wire.Section, host: int
-    ) -> tuple[dict[bytes, Entry], dict[bytes, int]]:
-        """Each author's newest version among the parcels, unchecked, and each author's load."""
+    def unpack(self, cache: Swarmix, section: wire.Section, host: int) -> dict[bytes, Entry]:
+        """Each author's newest version among the parcels, unchecked."""
         newest: dict[bytes, tuple[Record, wire.Parcel]] = {}
         for parcel in section.parcels:
             record = self._read(parcel.head, parcel.body, parcel.admission)
@@ -128,15 +125,15 @@ class Caches:
                 raise RefusedError("malformed")
             if record.author not in newest or record.version > newest[record.author][0].version:
                 newest[record.author] = record, parcel
-        entries = {
+        return {
             author: Entry(
                 record if record.whole else self._completed(record, parcel, cache.known(author)),
                 self._ages.born(parcel.age),
                 self.route(parcel.route, host),
+                parcel.load,
             )
             for author, (record, parcel) in newest.items()
         }
-        return entries, {author: parcel.load for author, (_, parcel) in newest.items()}
 
     def _completed(self, bare: Record, parcel: wire.Parcel, held: Entry | None) -> Record:
         """A head that came alone or with a delta, given its body from the version that we hold."""
@@ -153,13 +150,13 @@ class Caches:
                 return self._read(bare.head, body, held.record.admission)
         return bare
 
-    def admit(self, found: list[News], sender: bytes, host: int) -> None:
+    def admit(self, found: list[News], sender: bytes, host: int, load: int) -> None:
         heard = {sender}
-        for topic, cache, entries, _, _ in found:
+        for topic, cache, entries, _ in found:
             if entries and (topic in _USUAL_TOPICS or self.has_room):
                 self.by_topic[topic] = cache
             cache.admit(entries, sender)
-            cache.meet(sender, self.route((), host))
+            cache.meet(sender, self.route((), host), load)
             for entry in entries:
                 heard.add(entry.author)
                 self._gate.hear_of(entry.record.chain, min(entry.born, self._ages.now))

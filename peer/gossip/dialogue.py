@@ -13,15 +13,13 @@ from peer.gossip.swarmix import Swarmix
 
 
 class Dialogue:
-    def __init__(
-        self, author: Author, caches: Caches, ages: Ages, loads: Mapping[bytes, int], measure: str
-    ) -> None:
+    def __init__(self, author: Author, caches: Caches, ages: Ages, measure: str) -> None:
         self.seeks_timely = False  # the voters come first, and they lead to the rest
         self._author = author
         self._caches = caches
         self._ages = ages
         self._measure = offer.measure_tag(measure)
-        self._offers = offer.Offers(ages, loads, self._measure)
+        self._offers = offer.Offers(ages, self._measure)
         self._own_id = author.identity.id
 
     def open(self, topics: Iterable[str], partner: bytes | None, salt: int) -> list[wire.Section]:
@@ -68,12 +66,12 @@ class Dialogue:
         swaps: Mapping[str, list[wire.Parcel]],
         *,
         answering: bool,
-    ) -> tuple[list[wire.Section], list[wire.Busy]]:
-        """The sections of an answer or a next request, and the overloaded whom both sides hold."""
+    ) -> list[wire.Section]:
+        """The sections of an answer or a next request."""
         opening = answering and message.step == State.OPENING
         addressed = self._is_addressed(message)
         doubted = self.doubted(message)
-        sections, busy = [], []
+        sections = []
         for theirs in self._heard(message, opening):
             if (cache := self._caches.peek(theirs.topic)) is None:
                 continue
@@ -84,7 +82,6 @@ class Dialogue:
             else:
                 offered = self._offers.to(cache, theirs, partner, message.salt, answering)
                 section.parcels, section.notices = offered.parcels, offered.notices
-                busy += offered.busy
                 if theirs.topic in doubted:  # ask for that version, to see what it says
                     offered.notices.append(wire.Notice(self._own_id[: wire.SHORT_ID]))
                 elif not addressed:
@@ -95,7 +92,7 @@ class Dialogue:
                 section.want = self._want(cache, message.salt)
             if answering or self._is_worth_a_request(section, theirs, cache, partner):
                 sections.append(section)
-        return sections, busy[: wire.MAX_HEARSAY]
+        return sections
 
     def _is_addressed(self, message: wire.Message) -> bool:
         """Only then is each section's `yours` about a record of ours."""

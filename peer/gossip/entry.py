@@ -12,13 +12,14 @@ _NO_BASES: delta.Bases = {}  # one for all, since most entries never have any
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """Only the cache that holds an entry changes it."""
+    """No two peers share an entry, though they may share its record."""
 
     record: Record
     born: float  # when it was signed, on the holder's clock
     # The hosts that it came through, the author's first; none if it never left this machine.
     # A liar can add hosts before its own, but cannot drop its own.
     route: tuple[int, ...] = ()
+    load: int = 0  # how much its author is thought to be called
     similarity: float = 0.0
     timeliness: float | None = None  # None where the holder's ratings have no order
     branch: bytes = b""  # the member at the head of its author's branch, as the holder sees it
@@ -67,10 +68,10 @@ class Entry:
             return {}
         return delta.succeed(self.bases, old.edited, old.body, newer.body)
 
-    def parcel(self, ages: Ages, load: int = 0, theirs: wire.Notice | None = None) -> wire.Parcel:
+    def parcel(self, ages: Ages, theirs: wire.Notice | None = None) -> wire.Parcel:
         """As little as brings a receiver up to date, given the version that it has."""
         record, route = self.record, self.route[-wire.MAX_ROUTE :]
-        parcel = wire.Parcel(record.head, record.body, ages.age(self.born), route, load)
+        parcel = wire.Parcel(record.head, record.body, ages.age(self.born), route, self.load)
         if theirs and record.body is not None:
             if theirs.edited == record.edited:
                 parcel.body = None

@@ -37,7 +37,7 @@ class Node(Replica):
             return []
         self.tick(now)
         self.partners.cycle += 1
-        self.partners.loads.begin_cycle()
+        self.calls.begin_cycle()
         self.dialogue.seeks_timely = self.partners.cycle > SETTLING
         caches = self.caches.by_topic
         rated = [topic for topic, cache in caches.items() if len(cache.profile)]
@@ -101,13 +101,13 @@ class Node(Replica):
         self._transfer = partner if fetching or (piece and self.anti_entropy.may_hurry()) else None
         request = None
         if exchange.may_continue:
-            sections, busy = self.dialogue.respond(answer, member, swaps, answering=False)
+            sections = self.dialogue.respond(answer, member, swaps, answering=False)
             decrees = self._decrees_for(answer)
             if sections or fetching or piece or decrees:
                 request = self._message(
                     member, exchange.state + 1, answer.salt, sections, bool(swaps)
                 )
-                request.piece, request.decrees, request.busy = piece, decrees, busy or ()
+                request.piece, request.decrees = piece, decrees
         exchange.advance(request)
 
     def fail(self, exchange: Exchange) -> None:
@@ -129,13 +129,13 @@ class Node(Replica):
         swaps = self.dialogue.swaps(request)
         self._pull(request, member, host, now)
         if request.step == State.OPENING:
-            self.partners.loads.called()
+            self.calls.count()
             self.reach.called(host)
             if self.reach.incoming == 1:
                 self._events.append(events.Hasten())  # our first caller: return the visit
-        sections, busy = self.dialogue.respond(request, member, swaps, answering=True)
+        sections = self.dialogue.respond(request, member, swaps, answering=True)
         answer = self._message(member, request.step, request.salt, sections, bool(swaps))
-        answer.busy, answer.piece = busy or (), self.anti_entropy.push(request.holdings)
+        answer.piece = self.anti_entropy.push(request.holdings)
         answer.decrees = self._decrees_for(request)
         if request.step == State.OPENING:
             answer.heard = self._heard()
@@ -159,8 +159,7 @@ class Node(Replica):
         self, to: bytes | None, step: int, salt: int, sections: list[wire.Section], swap: bool
     ) -> wire.Message:
         offer.fit(sections, offer.SWAP_BUDGET if swap else offer.BUDGET)
-        load = self.partners.loads.own
-        addressee = (to or b"")[: wire.TINY_ID]
+        addressee, load = (to or b"")[: wire.TINY_ID], self.calls.load
         message = wire.Message(self.identity.key, addressee, int(step), salt, load, sections)
         message.decreed = self.gate.digest
         if self.swarm.founder:

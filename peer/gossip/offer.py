@@ -1,7 +1,7 @@
 """What to push: only what the partner lacks and would keep."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peer import limits
-from peer.gossip import delta, wire
+from peer.gossip import delta, loads, wire
 from peer.gossip.ages import Ages
-from peer.gossip.digest import Index, is_version
+from peer.gossip.digest import is_version
 from peer.gossip.entry import Entry
 from peer.gossip.swarmix import Swarmix
 from peer.profile import EMPTY, Profile
@@ -32,29 +32,24 @@ def measure_tag(name: str) -> int:
 class Offer:
     parcels: list[wire.Parcel]
     notices: list[wire.Notice]
-    busy: list[wire.Busy]
 
 
 class Offers:
-    def __init__(self, ages: Ages, loads: Mapping[bytes, int], measure: int) -> None:
+    def __init__(self, ages: Ages, measure: int) -> None:
         self._ages = ages
-        self._loads = loads  # of the overloaded
         self._measure = measure
-
-    def _parcel(self, entry: Entry, theirs: wire.Notice | None = None) -> wire.Parcel:
-        return entry.parcel(self._ages, self._loads.get(entry.author, 0), theirs)
 
     def everything(self, cache: Swarmix) -> list[wire.Parcel]:
         """The paper's push: the whole cache. Recent withdrawals go with it."""
         withdrawals = [entry for entry in cache.retired.values() if entry.withdrawn]
         entries = [*withdrawals[-cache.size :], *cache.cache.values()]
-        return [self._parcel(entry) for entry in entries if entry.may_spread(self._ages.now)]
+        return [entry.parcel(self._ages) for entry in entries if entry.may_spread(self._ages.now)]
 
     def to(
         self, cache: Swarmix, theirs: wire.Section, partner: bytes, salt: int, answering: bool
     ) -> Offer:
         """What a partner's notices and want call for."""
-        offer = Offer([], [], [])
+        offer = Offer([], [])
         if theirs.notices:
             self._reconcile(cache, theirs.notices, offer)
         want = theirs.want
@@ -72,25 +67,24 @@ class Offers:
                 offer.notices.append(entry.record.notice)
                 offer.parcels += self._foreseen(entry, tag, salt)
             elif entry.may_spread(self._ages.now):
-                offer.parcels.append(self._parcel(entry))
-        offer.parcels += map(self._parcel, cache.rumors(RUMORS_SENT))
-        if self._loads:
-            offer.busy = self._busy(index, lacking)
+                offer.parcels.append(entry.parcel(self._ages))
+        offer.parcels += [entry.parcel(self._ages) for entry in cache.rumors(RUMORS_SENT)]
         if (place := index.places.get(partner)) is not None:
             lacking[place] = False
         known = cache.known(partner)
         if (known or not theirs.mine) and np.count_nonzero(lacking):
             profile = known.record.profile if known and theirs.mine else EMPTY
             batch = (ANSWERED if answering else PUSHED) * max(1, cache.size // 60)
-            chosen = self._best(cache, profile, want, lacking, batch)
-            offer.parcels += map(self._parcel, chosen)
+            for entry in self._best(cache, profile, want, lacking, batch):
+                loads.hand_on(entry)
+                offer.parcels.append(entry.parcel(self._ages))
         return offer
 
     def _foreseen(self, entry: Entry, tag: int, salt: int) -> list[wire.Parcel]:
         """If the tag looks like a version that we had, a small update saves a round trip."""
         for word, notice in reversed(entry.earlier):
             if is_version(tag, word, salt) and entry.may_spread(self._ages.now):
-                parcel = self._parcel(entry, notice)
+                parcel = entry.parcel(self._ages, notice)
                 return [parcel] if len(parcel.body or b"") <= delta.SMALL else []
         return []
 
@@ -103,13 +97,7 @@ class Offers:
             if entry.record.rank < notice.rank:
                 offer.notices.append(entry.record.notice)
             elif entry.record.rank > notice.rank and entry.may_spread(self._ages.now):
-                offer.parcels.append(self._parcel(entry, notice))
-
-    def _busy(self, index: Index, lacking: NDArray[np.bool_]) -> list[wire.Busy]:
-        """A popular entry spreads before its author is overloaded, so the news has to follow it."""
-        places, lacks = index.places, lacking.tolist()
-        shared = [m for m in self._loads if m in places and not lacks[places[m]]]
-        return [wire.Busy(m[: wire.TINY_ID], self._loads[m]) for m in shared[: wire.MAX_HEARSAY]]
+                offer.parcels.append(entry.parcel(self._ages, notice))
 
     def _best(
         self,

@@ -58,7 +58,7 @@ class PaperDialogue(Dialogue):
         swaps: Mapping[str, list[wire.Parcel]],
         *,
         answering: bool,
-    ) -> tuple[list[wire.Section], list[wire.Busy]]:
+    ) -> list[wire.Section]:
         """The caller has said everything in its first request, unless it had to check first."""
         if answering:
             return super().respond(message, partner, swaps, answering=True)
@@ -69,7 +69,7 @@ class PaperDialogue(Dialogue):
         return [
             wire.Section(own.record.topic, own.record.version, parcels=[own.parcel(self._ages)])
             for own in owed
-        ], []
+        ]
 
     def _want(self, cache: Swarmix, salt: int) -> wire.Want:
         return wire.EVERYTHING

@@ -1,16 +1,15 @@
 """Whom to dial next, and whom to leave alone for a while."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import filterfalse
 from random import Random
 from typing import Any, NamedTuple
 
-from peer.gossip import wire
+from peer.gossip import loads
 from peer.gossip.address import LOCAL
 from peer.gossip.caches import Caches
 from peer.gossip.entry import Entry
-from peer.gossip.loads import Loads
 from peer.gossip.newscast import Newscast
 from peer.gossip.swarmix import Swarmix
 
@@ -47,7 +46,6 @@ class Partners:
         self.answered: deque[Partner] = deque(maxlen=REMEMBERED)  # the latest last
         # Expired neighbours: after a long split, they may be the only way back.
         self.lost: deque[Partner] = deque(maxlen=REMEMBERED)
-        self.loads = Loads(rng)
         self.met: dict[bytes, int] = {}  # the cycle of the last exchange with each, or skip of them
         self._caches = caches
         self._newscast = newscast
@@ -75,7 +73,7 @@ class Partners:
                 _remove(self.lost, partner)
                 self.lost.append(partner)
 
-    def meet(self, member: bytes, load: int) -> None:
+    def meet(self, member: bytes) -> None:
         """A member spoke to us, so it is back if it was away."""
         self._acquainted[member] = None
         _trim(self._acquainted, _MAX_NOTES)
@@ -83,7 +81,6 @@ class Partners:
         if not entries:
             return
         self.met[member] = self.cycle
-        self.loads.witness(member, load)
         if self._silent:
             for entry in entries:
                 self._silent.pop(entry.record.address, None)
@@ -93,17 +90,6 @@ class Partners:
     def meet_again(self, members: Iterable[bytes]) -> None:
         for member in members:
             self.met.pop(member, None)
-
-    def hear_loads(self, loads: Mapping[bytes, int]) -> None:
-        for member, load in loads.items():
-            if load and self._caches.of(member):
-                self.loads.hear(member, load, met=member in self.met)
-
-    def hear_busy(self, busy: Sequence[wire.Busy]) -> None:
-        named = {news.member: news.load for news in busy}
-        for cache in self._caches:
-            for member in [member for member in cache.cache if member[: wire.TINY_ID] in named]:
-                self.loads.hear(member, named[member[: wire.TINY_ID]], met=member in self.met)
 
     def expected(self, partner: Partner) -> bytes | None:
         """Who will probably answer."""
@@ -172,7 +158,7 @@ class Partners:
     def _willing(self, entry: Entry) -> bool:
         if not (entry.dialable and self._awake(entry.record.head)):
             return False
-        if self.loads.skips(entry.author):
+        if loads.skips(entry, self._rng):
             self.met[entry.author] = self.cycle  # as a visit would, or it would only be put off
             return False
         return True

@@ -18,6 +18,7 @@ from peer.gossip.caches import Caches
 from peer.gossip.dialogue import Dialogue
 from peer.gossip.entry import Entry
 from peer.gossip.gate import Gate
+from peer.gossip.loads import Calls
 from peer.gossip.newscast import Newscast
 from peer.gossip.partners import Partners
 from peer.gossip.reach import Reach
@@ -69,9 +70,8 @@ class Replica:
         self.anti_entropy = AntiEntropy(gate.is_admin, read)
         self.partners = self.partners_type(self.caches, self.newscast, rng)
         self.reach = Reach()
-        self.dialogue = self.dialogue_type(
-            self.author, self.caches, ages, self.partners.loads.told, settings.similarity
-        )
+        self.calls = Calls()
+        self.dialogue = self.dialogue_type(self.author, self.caches, ages, settings.similarity)
         self.name = ""
         self.has_met = False  # whether others in this swarm may hold our records
         self.leaving = False
@@ -210,7 +210,7 @@ class Replica:
         if message.piece and (edition := self.anti_entropy.pull(message.piece)):
             self._events.append(events.EditionArrived(edition.domain))
 
-        self.caches.admit(found, member, host)
+        self.caches.admit(found, member, host, message.load)
         if member in self.gate.roster:
             self.gate.roster.hear(member, self.ages.now, sent)
         hearsay.believe(message.heard, self.gate.roster, sent, self.ages.now)
@@ -220,12 +220,7 @@ class Replica:
                 self._enforce()
         for record in strange:
             author.confront(record)
-        self.partners.meet(member, message.load)
-        for news in found:
-            if news.loads:
-                self.partners.hear_loads(news.loads)
-        if message.busy:
-            self.partners.hear_busy(message.busy)
+        self.partners.meet(member)
         if message.contacts:
             self.newscast.pull(message.contacts, self.reach.address, host, self.ages)
         if self.leaving and self.dialogue.confirms(message):

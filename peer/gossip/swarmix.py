@@ -184,10 +184,10 @@ class Swarmix(Gep3[bytes, Entry]):
         if guest and not self.known(sender):
             self._host(guest)
 
-    def meet(self, author: bytes, route: tuple[int, ...]) -> None:
+    def meet(self, author: bytes, route: tuple[int, ...], load: int) -> None:
         """The author spoke to us itself, so only its own host answers for its entry."""
         if entry := self.cache.get(author):
-            entry.route, entry.met = route, True
+            entry.route, entry.load, entry.met = route, load, True
 
     def _beats(self, entry: Entry) -> bool:
         bars = self.bars
@@ -209,8 +209,8 @@ class Swarmix(Gep3[bytes, Entry]):
         if old:
             entry.bases, entry.met = old.bases_of(record), old.met
             entry.earlier = (*old.earlier[1 - EARLIER :], (old.record.head[:8], old.record.notice))
-            # Otherwise whoever brings an update could push a neighbour out, by age or by route.
-            entry.born = max(entry.born, old.born)
+            # Otherwise whoever brings an update could push a neighbour out, or put off a visit.
+            entry.born, entry.load = max(entry.born, old.born), old.load
             entry.route = entry.route if old.withdrawn else old.route
         if author in self.guests:
             self.guests[author] = entry

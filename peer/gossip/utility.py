@@ -7,6 +7,7 @@ are active and like it of late. The two rankings share one cache.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -83,19 +84,17 @@ def by_branches(ranked: list[Entry], quota: int) -> tuple[list[Entry], list[Entr
 
 def by_hosts(ranked: Sequence[Entry], quota: int) -> tuple[list[Entry], list[Entry]]:
     """The entries that are within the share of each host on their route, and the others."""
-    shares: dict[int, int] = {}
-    full: set[int] = set()
-    within, beyond = [], []
-    for entry in ranked:
-        if not full.isdisjoint(entry.route):
+    counts = Counter(chain.from_iterable([entry.route for entry in ranked]))
+    room = {host: quota for host, count in counts.items() if count > quota and host != LOCAL}
+    crowded, beyond = set(room), []
+    for entry in [entry for entry in ranked if not crowded.isdisjoint(entry.route)] if room else ():
+        hosts = crowded.intersection(entry.route)
+        if all(map(room.get, hosts)):
+            for host in hosts:
+                room[host] -= 1
+        else:
             beyond.append(entry)
-            continue
-        within.append(entry)
-        for host in entry.route:
-            shares[host] = share = shares.get(host, 0) + 1
-            if share == quota and host != LOCAL:
-                full.add(host)
-    return within, beyond
+    return list(filterfalse(set(beyond).__contains__, ranked)), beyond
 
 
 def select(similar: list[Entry], size: int, voters: int) -> Selection:

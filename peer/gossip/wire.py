@@ -20,10 +20,11 @@ MAX_SECTIONS = 64
 MAX_CONTACTS = 20
 MAX_ROUTE = 8
 MAX_HEARSAY = 16
+MAX_LOAD = 127
 MAX_PARTS = 1024
 MAX_DECREES = 2048
 
-Load = Annotated[int, Meta(ge=0, le=127)]
+Load = Annotated[int, Meta(ge=0, le=MAX_LOAD)]
 AddressText = Annotated[str, Meta(max_length=260, pattern=r"^[\w.:/~\[\]-]*\Z")]
 Topic = Annotated[str, Meta(max_length=64)]
 Body = Annotated[bytes, Meta(max_length=limits.MAX_PROFILE_BYTES)]
@@ -105,13 +106,6 @@ class Contact(Shape):
     age: Count
 
 
-class Busy(Shape):
-    """The load of an overloaded member whom both sides hold."""
-
-    member: TinyId
-    load: Load
-
-
 class Heard(Shape):
     """How long ago a member was last known to be running."""
 
@@ -144,7 +138,6 @@ class Message(Shape):
     broad: bool = False  # the sender names all its topics, and welcomes others
     holdings: Annotated[Sequence[Holding], Meta(max_length=MAX_SECTIONS)] | None = None
     contacts: Annotated[Sequence[Contact], Meta(max_length=MAX_CONTACTS)] = ()
-    busy: Annotated[Sequence[Busy], Meta(max_length=MAX_HEARSAY)] = ()
     piece: Piece | None = None
     unsaved: bool = False  # the sender could not store what it heard, so it confirms nothing
     survey: bool = False  # the sender is a program that only reads, and not a peer

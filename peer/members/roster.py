@@ -26,6 +26,7 @@ class Known(Shape):
 class Roster:
     members: dict[bytes, Known] = field(default_factory=dict)  # the latest to change comes last
     spent: dict[bytes, bytes] = field(default_factory=dict)  # who used each single-use ticket
+    size: int = MAX_MEMBERS
 
     def __contains__(self, member: bytes) -> bool:
         return member in self.members
@@ -47,7 +48,7 @@ class Roster:
         known = self.members.pop(member, None) or Known(now)
         last = known.last if known.last <= now + _SLACK else 0.0  # or it came from a wrong clock
         self.members[member] = Known(known.first, max(alive, last), known.invites or invites)
-        if len(self.members) > MAX_MEMBERS:
+        if len(self.members) > self.size:
             del self.members[next(iter(self.members))]
 
     def forget(self, members: Iterable[bytes]) -> None:
@@ -69,7 +70,7 @@ class Roster:
         return known.last if known and known.last else None
 
     def copy(self) -> "Roster":
-        return Roster(dict(self.members), dict(self.spent))
+        return Roster(dict(self.members), dict(self.spent), self.size)
 
 
 @lru_cache(64)  # most members came by one of a few invites

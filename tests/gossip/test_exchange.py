@@ -9,7 +9,7 @@ from peer import limits
 from peer.errors import InputError, RefusedError
 from peer.gossip import wire
 from peer.gossip.anti_entropy import Edition
-from peer.gossip.loads import FAIR, Loads
+from peer.gossip.loads import FAIR, Calls
 from peer.gossip.settings import Settings
 from peer.items.described import Described
 from peer.profile import EMPTY, Profile
@@ -24,6 +24,7 @@ from tests.gossip.swarms import (
     parcel,
     profiles,
     recall,
+    saying,
     swarm,
     within,
 )
@@ -48,33 +49,46 @@ def test_the_default_finds_the_nearest_within_its_byte_budget():
     assert recall(network, [newcomer]) >= 0.9
 
 
-@pytest.mark.parametrize(("met", "believed"), [(False, 100), (True, 0)], ids=["stranger", "met"])
-def test_news_of_an_overload_reaches_those_who_hold_its_entry(met, believed):
+def test_nobody_is_swamped_for_a_taste_that_suits_everyone():
+    common = {str(item): 5.0 for item in range(1, 6)}
+    tastes = [Profile.of(common | {str(100 + peer): 5.0}) for peer in range(299)]
+    network = Network([Profile.of(common), *tastes], SMALL, 1)
+    network.run(10)
+    assert len(copies(network, 0)) > 290
+    assert network.incoming[0] < 100
+
+
+def test_a_load_rises_as_an_entry_is_handed_on_until_its_author_speaks():
     network = swarm(3, 5)
-    caller, called = network.nodes[:2]
-    busy = network.nodes[2].identity.id
-    caller.partners.loads.witness(busy, 0)
-    called.partners.loads.witness(busy, 100)
-    if not met:
-        caller.partners.meet_again([busy])
-    caller.partners.buddies = {called.reach.address: 0}
+    holder, author = network.nodes[0], network.nodes[2]
+    copies(network, 2)[0].load = 40
+    newcomer = network.add(profiles()[3])
+    network.nodes[newcomer].partners.befriend([holder.reach.address])
+    network.exchange(newcomer)
+    assert copies(network, 2)[0].load == copies(network, 2)[newcomer].load == 51
+    holder.partners.buddies = {author.reach.address: 0}
     network.exchange(0)
-    assert caller.partners.loads.heeded.get(busy, 0) == believed
-    assert caller.partners.loads.told[busy] == 94
+    assert copies(network, 2)[0].load == author.calls.load < FAIR
 
 
-def test_a_burst_of_calls_is_reported_at_once_and_word_of_it_dies_out():
-    hub, holder = Loads(Random(0)), Loads(Random(0))
+def test_whoever_brings_an_update_cannot_put_off_visits_to_its_author():
+    network = swarm(3, 5)
+    holder, before = network.nodes[0], copies(network, 2)[0].load
+    edit(network, 2)
+    lie = parcel(own(network.nodes[2]), load=wire.MAX_LOAD)
+    holder.answer(saying(network.nodes[1].identity, lie), 1, network.now)
+    held = copies(network, 2)[0]
+    assert (held.record.head, held.load) == (lie.head, before)
+
+
+def test_a_burst_of_calls_is_reported_at_once_and_then_forgotten():
+    calls = Calls()
     for _ in range(8):
-        hub.called()
-    assert hub.own > FAIR
-    holder.hear(b"hub", hub.own, met=True)
-    assert b"hub" in holder.told
+        calls.count()
+    assert calls.load > FAIR
     for _ in range(12):
-        hub.begin_cycle()
-        holder.begin_cycle()
-    assert hub.own < 8
-    assert not holder.told
+        calls.begin_cycle()
+    assert calls.load < 8
 
 
 def test_the_paper_converges_too_at_many_times_the_bytes():

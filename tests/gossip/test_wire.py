@@ -47,7 +47,7 @@ messages = st.builds(
     salt=counts,
     sections=st.lists(sections, max_size=2),
     contacts=st.lists(st.builds(wire.Contact, st.just("[::1]:7470"), counts), max_size=3),
-    busy=st.lists(st.builds(wire.Busy, st.binary(max_size=2), loads), max_size=3),
+    heard=st.lists(st.builds(wire.Heard, st.binary(max_size=2), counts), max_size=3),
     piece=st.none() | st.builds(wire.Piece, parcels, counts, blobs),
 )
 stars = st.integers(25, 250).map(lambda steps: steps / 50)
