@@ -19,7 +19,7 @@ from peer.items.sources import Source
 from peer.members.identity import Identity
 from peer.members.invite import Invite
 from peer.profile import Profile
-from peer.ratings.aliases import unify
+from peer.ratings.unifier import Unifier
 from peer.service.edition import Content
 from peer.transport.dialler import Dialler, UnansweredError
 from peer.transport.traffic import Traffic
@@ -73,7 +73,8 @@ async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:
         for address in (*addresses, *known):
             follow(address, True)
     sharing = sorted(author for author, record in records.items() if not record.withdrawn)
-    unified = unify({}, [records[author].profile for author in sharing], Catalog())
+    unifier = Unifier([records[author].profile for author in sharing], Catalog(domain=domain))
+    unified = unifier.unified({})
     profiles = dict(zip((author.hex() for author in sharing), unified.profiles, strict=True))
     ratings = {user: profile.ratings() for user, profile in profiles.items()}
     times = {user: _times(profile) for user, profile in profiles.items()}

@@ -20,10 +20,15 @@ Keys = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 STEPS_PER_STAR = 50  # a rating travels as one byte
 MAX_DAY = 2**16 - 1  # in the year 2149
 _MAX_DIGITS = 12
+# The stars that each step stands for. A quarter of a star lies between two, and takes the even one.
+STARS = np.arange(256) / STEPS_PER_STAR
+_QUARTERS = np.arange(0.25, limits.MAX_RATING, 0.5)
+STARS[np.rint(_QUARTERS * STEPS_PER_STAR).astype(int)] = _QUARTERS
 _SEEN = 1  # travels in place of a rating
 _SEEN_STEPS = round(limits.SEEN_RATING * STEPS_PER_STAR)
 
@@ -60,12 +65,18 @@ class _Encoded(codec.Shape):
     ] = ()
 
 
+def is_numbered(item: str, domain: str = FILMS) -> bool:
+    """Whether an id is of the kind that only a catalog can give a meaning: `17`, or `books:17`."""
+    start = prefix(domain)
+    number = item[len(start) :]
+    plain = number.isdigit() and number.isascii() and len(number) <= _MAX_DIGITS
+    return plain and item == f"{start}{int(number)}"
+
+
 def key_of(item: str, domain: str = FILMS) -> int:
     """The integer that stands for an item in its domain: a catalog's number, or a hash below 0."""
-    number = item.removeprefix(prefix(domain)) if item.startswith(prefix(domain)) else ""
-    plain = number.isascii() and number.isdigit() and len(number) <= _MAX_DIGITS
-    if plain and str(int(number)) == number:
-        return int(number)
+    if is_numbered(item, domain):
+        return int(item.rpartition(":")[2])
     return -1 - (int.from_bytes(blake2b(item.encode(), digest_size=8).digest()) >> 1)
 
 
@@ -195,7 +206,7 @@ class Profile:
     @property
     def values(self) -> Floats:
         """The ratings in stars."""
-        return self.steps / STEPS_PER_STAR
+        return STARS[self.steps]
 
     @property
     def seen(self) -> Flags:

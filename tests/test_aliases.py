@@ -1,9 +1,14 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
 from peer.items.catalog import Catalog
 from peer.items.naming import describe
 from peer.profile import Profile, key_of
-from peer.ratings.aliases import unify
+from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner
+from peer.ratings.unifier import Unifier
+from peer.ratings.unlisted import Indexes, Unlisted
 from tests.films import CATALOG, by_item, outside_mark
 
 TYPED = describe("Dune (2021)")
@@ -16,13 +21,17 @@ def neighbours(*items):
     return [Profile.of({known.item: 4}, [known]) for known in items]
 
 
+def unify(marks, profiles, catalog):
+    return Unifier(profiles, catalog).unified(marks)
+
+
 def names(unified):
     return [item for profile in unified.profiles for item in profile.ratings()]
 
 
 def probably_marked(marks, unified):
-    alike = Owner(marks, catalogs={"films": CATALOG}).shelf("films").lookalikes
-    return {item for item, ways in unified.heard_as.items() if alike.include(item, ways)}
+    alike = Lookalikes(Owner(marks).shelf("films").familiar)
+    return {item for item, ways in unified.heard_as.items() if alike.include(item, ways, CATALOG)}
 
 
 def test_profiles_without_aliases_are_left_alone():
@@ -80,3 +89,42 @@ def test_a_catalog_film_that_a_neighbour_links_to_the_owners_mark_is_excluded():
 def test_editions_of_one_book_are_one_item():
     editions = [describe("Emma", [f"goodreads:{n}", "book:emma:janeausten"]) for n in (1, 2)]
     assert names(unify({}, neighbours(*editions), CATALOG)) == ["goodreads:1"] * 2
+
+
+TANGLED = [
+    TYPED,
+    BOTH,
+    RENAMED,
+    NUMBERED,
+    describe("Dune (2021)", ["imdb:tt7"], genres=["Drama"]),
+    describe("Dune: Part One (2021)", genres=["Sci-Fi", "Drama"]),
+    describe("The Matrix (1999)", ["tmdb:438631"]),
+    describe("The Matrix (1999)", ["letterboxd:a"], genres=["Action"]),
+    describe("Past Lives (2023)"),
+]
+some = st.lists(st.sampled_from(TANGLED), max_size=4)
+said = st.tuples(st.sampled_from(TANGLED), st.sampled_from(["seen", "want"]), st.booleans())
+
+
+def outcome(unifier, marks, indexes):
+    unified = unifier.unified(marks)
+    unlisted = Unlisted(unified.unlisted, indexes)
+    keys, years, genres, _ = unlisted.facets
+    return (
+        [profile.encoded for profile in unified.profiles],
+        unified._replace(profiles=(), bearers={}),
+        [set(unlisted.matches.match(known).items) for known in TANGLED],
+        set(unlisted.search("d", 20)),
+        sorted(zip(keys.tolist(), years.tolist(), strict=True)),
+        {genre: sorted(keys[places].tolist()) for genre, places in genres.items()},
+    )
+
+
+@given(st.lists(some, max_size=3), st.lists(st.lists(said, max_size=3), max_size=5))
+def test_what_is_kept_through_edits_is_what_would_be_worked_out_anew(theirs, history):
+    profiles = [Profile.of({known.item: 4 for known in items}, items) for items in theirs]
+    unifier, indexes = Unifier(profiles, CATALOG), Indexes("films")
+    for rows in history:
+        marks = by_item(*(Mark(**k._asdict(), state=state, settled=s) for k, state, s in rows))
+        anew = outcome(Unifier(profiles, CATALOG), marks, Indexes("films"))
+        assert outcome(unifier, marks, indexes) == anew

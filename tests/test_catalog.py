@@ -7,8 +7,11 @@ from peer.errors import InputError, RefusedError
 from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.naming import describe
+from peer.profile import Profile
 from peer.ratings.marks import Mark
 from peer.ratings.matching import named, search
+from peer.ratings.unifier import Unifier
+from peer.ratings.unlisted import Indexes, Unlisted
 from tests.films import CATALOG, applied, by_item, outside_mark, reconcile, settle, values
 
 OLD = Catalog(
@@ -78,16 +81,21 @@ def test_matching(title, aliases, expected):
 def test_finding_a_typed_title(text, expected):
     marks = by_item(outside_mark("Dune (2021)", 4))
     heard = [describe("Past Lives (2023)"), Described("imdb:tt1", "Dune (2021)", (*marks,))]
-    assert [known.item for known in named(text, CATALOG, marks, heard)] == expected
+    assert [known.item for known in named(text, CATALOG, unlisted(marks, heard))] == expected
+
+
+def unlisted(marks, heard):
+    theirs = Profile.of({known.item: 4 for known in heard}, heard)
+    return Unlisted(Unifier([theirs], CATALOG).unified(marks).unlisted, Indexes("films"))
 
 
 def test_part_of_a_title_is_found_but_names_nothing():
-    assert [known.item for known in search("pulp", CATALOG, {}, [], 5)] == ["296"]
-    assert named("pulp", CATALOG, {}, []) == []
+    assert [known.item for known in search("pulp", CATALOG, unlisted({}, []), 5)] == ["296"]
+    assert named("pulp", CATALOG, unlisted({}, [])) == []
 
 
 def test_search_ranks_whole_titles_first_and_includes_the_neighbours_items():
-    found = search("ALIEN", CATALOG, {}, [describe("Alien: Romulus (2024)")], 3)
+    found = search("ALIEN", CATALOG, unlisted({}, [describe("Alien: Romulus (2024)")]), 3)
     assert [known.title for known in found] == [
         "Alien (1979)",
         "Alien: Romulus (2024)",

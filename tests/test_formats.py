@@ -18,7 +18,7 @@ async def test_a_stored_peer_opens_with_all_that_it_had(dump, tmp_path):
     # The gate stays shut, since the addresses in the dump belong to no peer of this test.
     async with daemon.serve(tmp_path, gate=asyncio.Event()) as api:
         assert (await api.status()).id == "c4a2351d4cf69407594a9a74a98cc7b8"
-        assert (api.peer.is_founder, api.peer.node.settings.neighbors) == (True, 7)
+        assert (api.peer.node.is_founder, api.peer.node.settings.neighbors) == (True, 7)
         assert {(m.title or m.item, m.state, m.private) for m in (await api.marks()).marks} == {
             ("Alien (1979)", "rated", False),
             ("Dune (2021)", "rated", True),

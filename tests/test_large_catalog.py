@@ -58,7 +58,7 @@ def test_a_title_is_shown_as_people_say_it_and_found_either_way(written, said):
 
 
 def test_the_index_finds_what_a_scan_of_every_title_does():
-    matcher, scan = MatchIndex(FILMS), SearchIndex(FILMS)
+    matcher, scan = MatchIndex().changed([], FILMS), SearchIndex(FILMS)
     for known in FILMS[::67]:
         for text in known.title, known.title[:-7], known.title[1:], known.title[:5]:
             assert (

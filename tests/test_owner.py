@@ -179,7 +179,7 @@ async def test_of_two_founders_of_an_open_swarm_the_invites_wins(embedded):
     ):
         await until(lambda: len(api.peer.owner.shelf("films").catalog) == len(CATALOG))
         assert (await api.ratings()).ratings == {"260": 5}
-        assert not api.peer.is_founder
+        assert not api.peer.node.is_founder
 
 
 @pytest.mark.parametrize("calls", [True, False])

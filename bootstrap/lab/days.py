@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
 
-from bootstrap.lab.network import Network
-from peer import codec
-from peer.gossip import framing, wire
+from bootstrap.lab.network import Network, sealed_size
+from peer.gossip import framing
 from peer.gossip.address import Address, host_number
 from peer.gossip.ages import DAY
-from peer.gossip.envelope import ENVELOPE_BYTES
 from peer.gossip.exchange import Exchange
 from peer.gossip.pacing import NEWS_WITHIN, Pacing
 from peer.gossip.record import PROFILE
@@ -78,8 +76,8 @@ class Days:
             self.pacings[other].hear(request, now)
             self.pacings[other].stamp(answer, now, answering=True)
             sizes = (
-                framing.request_size(_sealed(request), address),
-                framing.response_size(_sealed(answer)),
+                framing.request_size(sealed_size(request), address),
+                framing.response_size(sealed_size(answer)),
             )
             size = CONNECTION_BYTES + sum(n + n // SEGMENT * SEGMENT_BYTES for n in sizes)
             self.bytes.update({peer: size, other: size})
@@ -111,10 +109,6 @@ class Days:
             if math.inf not in delays.values():
                 break
         return list(delays.values())
-
-
-def _sealed(message: wire.Message) -> int:
-    return len(codec.encode(message)) + ENVELOPE_BYTES
 
 
 def friends(layout: str, seed: int = 1, intervals: Mapping[int, float] = {}) -> Days:

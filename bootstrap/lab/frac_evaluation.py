@@ -16,8 +16,7 @@ from bootstrap.frac.build import build
 from bootstrap.frac.tree import grow
 from bootstrap.frac.tuning import with_nearest
 from bootstrap.lab import predictors
-from bootstrap.lab.predictors import Indices
-from peer.profile import Floats
+from peer.profile import Floats, Indices
 from peer.recommend.prediction import Predictor
 
 Row = dict[str, str | int | float]

@@ -203,9 +203,9 @@ class Network:
             raise ConnectionError
         self.incoming[other] += 1
         while request := exchange.request:
-            self._carry(framing.request_size(_sealed(request), address))
+            self._carry(framing.request_size(sealed_size(request), address))
             reply = self.nodes[other].answer(request, self._hosts[peer], self.clock(other))
-            self._carry(framing.response_size(_sealed(reply)))
+            self._carry(framing.response_size(sealed_size(reply)))
             self.nodes[peer].resume(exchange, reply, self._hosts[other], self.clock(peer))
 
     def _carry(self, size: int) -> None:
@@ -233,5 +233,5 @@ def _each(profiles: Profile | Sequence[Profile]) -> Sequence[Profile]:
     return [profiles] if isinstance(profiles, Profile) else profiles
 
 
-def _sealed(message: wire.Message) -> int:
+def sealed_size(message: wire.Message) -> int:
     return len(codec.encode(message)) + ENVELOPE_BYTES

@@ -6,15 +6,13 @@ Each takes everybody's votes and returns the stars for the pairs (users[i], item
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from bootstrap.frac.build import biases
 from bootstrap.frac.tree import Node, grow, labels, unit_rows
-from peer.profile import Floats
+from peer.profile import Floats, Indices
 
 Votes = Any  # a scipy CSR array of stars
-Indices = NDArray[np.intp]
 
 SIGNIFICANT = 50  # a correlation over fewer shared votes counts in proportion
 NEAREST = 40

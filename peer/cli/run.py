@@ -97,7 +97,7 @@ def _greet(api: "Api", home: Home, options: "Options") -> None:
     peer, flag = api.peer, dir_flag(home)
     token = "$SWARMIX_API_TOKEN" if options.token else f"$(cat {shlex.quote(str(home.token_file))})"
     header = f' -H "Authorization: Bearer {token}"' if options.auth else ""
-    role = "founder of its swarm" if peer.is_founder else "member of a swarm"
+    role = "founder of its swarm" if peer.node.is_founder else "member of a swarm"
     say(f"Swarmix peer {peer.node.identity.id.hex()}, {role}")
     say(f"  Folder   {home.folder}")
     say(f"  Gossip   {peer.node.reach.address}")

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import filterfalse
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from peer.bounded import remember
 from peer.gossip import loads
 from peer.gossip.address import LOCAL
 from peer.gossip.caches import Caches
@@ -21,7 +22,7 @@ BUDDY_RETRY = 16  # cycles: this bounds how long a repaired split lasts
 BUDDY_CHECK = 100  # cycles between visits to a buddy that answers
 PATIENCE = 2  # failures in a row before turning to someone who has answered
 REMEMBERED = 8
-_MAX_NOTES = 256  # in each table, beyond one for each slot
+_MAX_NOTES = 256  # in each table
 
 
 class Partner(NamedTuple):
@@ -66,7 +67,7 @@ class Partners:
         """One way into a settled swarm is enough, and a newcomer has better people to meet."""
         self.buddies.update({address: max(due, SETTLING) for address, due in self.buddies.items()})
 
-    def remember(self, expired: Iterable[Entry]) -> None:
+    def lose(self, expired: Iterable[Entry]) -> None:
         for entry in expired:
             if entry.dialable and not entry.withdrawn:
                 partner = Partner.of(entry)._replace(entry=None)
@@ -75,8 +76,7 @@ class Partners:
 
     def meet(self, member: bytes) -> None:
         """A member spoke to us, so it is back if it was away."""
-        self._acquainted[member] = None
-        _trim(self._acquainted, _MAX_NOTES)
+        remember(self._acquainted, member, None, _MAX_NOTES)
         entries = self._caches.of(member)
         if not entries:
             return
@@ -189,9 +189,7 @@ class Partners:
         address = partner.address
         self._misses = 0
         self._silent.pop(address, None)
-        self.residents.pop(address, None)
-        self.residents[address] = member
-        _trim(self.residents, _MAX_NOTES)
+        remember(self.residents, address, member, _MAX_NOTES)
         if partner.entry and partner.entry.author != member:  # somebody else lives there now
             self._back_off(partner.entry.record.head)
         elif self._silent:
@@ -206,11 +204,9 @@ class Partners:
     def failed(self, partner: Partner) -> None:
         self._misses += 1
         failures = self._back_off(partner.address)
-        entries = list(self._caches.entries())
-        for entry in entries:
+        for entry in self._caches.entries():
             if entry.record.address == partner.address:
                 self._back_off(entry.record.head)
-        _trim(self._silent, 4 * len(entries) + _MAX_NOTES)
         self._newscast.forget(partner.address)
         _remove(self.answered, partner)
         if partner.address in self.buddies:
@@ -219,8 +215,10 @@ class Partners:
             self.buddies[partner.address] = self.cycle + wait
 
     def _back_off(self, key: str | bytes) -> int:
-        failures = min(self._silent.pop(key, Silence(0, 0)).failures + 1, 16)
-        self._silent[key] = Silence(failures, self.cycle + min(4**failures, MAX_BACKOFF))
+        failures = min(self._silent.get(key, Silence(0, 0)).failures + 1, 16)
+        silence = Silence(failures, self.cycle + min(4**failures, MAX_BACKOFF))
+        held = sum(len(cache.cache) for cache in self._caches)
+        remember(self._silent, key, silence, 4 * held + _MAX_NOTES)
         return failures
 
 
@@ -238,8 +236,3 @@ class RandomPartners(Partners):
 def _remove(partners: deque[Partner], partner: Partner) -> None:
     for known in [known for known in partners if known.address == partner.address]:
         partners.remove(known)
-
-
-def _trim(table: dict[Any, Any], most: int) -> None:
-    while len(table) > most:
-        del table[next(iter(table))]

@@ -86,6 +86,10 @@ class Replica:
         return taken
 
     @property
+    def is_founder(self) -> bool:
+        return self.identity.key == self.swarm.founder
+
+    @property
     def is_admin(self) -> bool:
         return self.gate.is_admin(self.identity.id)
 
@@ -176,7 +180,7 @@ class Replica:
     def _sweep(self) -> None:
         if abs(self.ages.now - self._swept) > SWEEP:
             self._swept = self.ages.now
-            self.partners.remember(self.caches.sweep(keep=self.author.entries))
+            self.partners.lose(self.caches.sweep(keep=self.author.entries))
 
     # What others say
 

@@ -15,6 +15,7 @@ from itertools import chain, zip_longest
 from operator import attrgetter
 
 from peer import limits
+from peer.bounded import remember
 from peer.gossip import utility, wire
 from peer.gossip.ages import Ages
 from peer.gossip.digest import Index
@@ -243,10 +244,7 @@ class Swarmix(Gep3[bytes, Entry]):
             size -= len(self.guests.pop(next(iter(self.guests))).record.body or b"")
 
     def _note_eviction(self, entry: Entry) -> None:
-        self._evicted.pop(entry.author, None)
-        self._evicted[entry.author] = entry.record.version
-        if len(self._evicted) > MAX_EVICTED:
-            del self._evicted[next(iter(self._evicted))]
+        remember(self._evicted, entry.author, entry.record.version, MAX_EVICTED)
 
     def _trim_retired(self) -> None:
         """The oldest of each kind go, so strangers' withdrawals cannot push out neighbours'."""

@@ -39,7 +39,7 @@ class Ledger:
         self._held = dict(marks)
         self._removed = dict(removed or {})
         self._bearers: dict[str, list[str]] = defaultdict(list)
-        self._private = Lookalikes((mark for mark in self.marks.values() if mark.private), catalog)
+        self._private = Lookalikes(mark for mark in self.marks.values() if mark.private)
         for mark in (*marks.values(), *self._removed.values()):
             self._note_aliases(mark)
 
@@ -133,7 +133,7 @@ class Ledger:
             self.inexact.pop(held.item, None)
             return held
         unshared = not (old and old.value) if row.value else row.state == "seen" and not old
-        if unshared and self._private.include(row.item, [row.described]):
+        if unshared and self._private.include(row.item, [row.described], self.catalog):
             row = replace(row, private=True)
         if twin and twin.item not in self.catalog and twin.item != row.item:
             old = combined(self.marks.pop(twin.item), old) if old else self.marks.pop(twin.item)

@@ -127,7 +127,7 @@ class Catalog:
         return len(self._starts) - 1
 
     def __contains__(self, item: object) -> bool:
-        return self._place(item) is not None
+        return len(self._starts) > 1 and self._place(item) is not None
 
     def __iter__(self) -> Iterator[Described]:
         return map(self._at, range(len(self)))
@@ -265,6 +265,12 @@ class Catalog:
                 f"({'; '.join(doubled[:_EXAMPLES])}): publish data that keeps the ids, "
                 "or start a new swarm"
             )
+
+
+@lru_cache(limits.MAX_DOMAINS)
+def no_catalog(domain: str) -> Catalog:
+    """Always the same one, so that what was worked out beside it stays good."""
+    return Catalog(domain=domain)
 
 
 def _likeness(known: Described) -> str:

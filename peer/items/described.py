@@ -1,5 +1,6 @@
 """An item, with what is known of it."""
 
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
@@ -23,3 +24,12 @@ class Described(NamedTuple):
     aliases: Aliases = ()
     genres: Genres = ()
     creator: Title = ""  # a book's author, or an album's artist
+
+
+def completed(known: Described, others: Iterable[Described]) -> Described:
+    """With what only others say of it: one site's export has genres, and another's has none."""
+    for other in others:
+        for field in "title", "genres", "creator":
+            if not getattr(known, field) and getattr(other, field):
+                known = known._replace(**{field: getattr(other, field)})
+    return known

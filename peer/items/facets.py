@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from peer.items import titles
 from peer.items.described import Described
-from peer.profile import Keys, key_of
+from peer.profile import Keys, key_of, keys_of, locate
 
 PackedFacets = tuple[bytes, bytes, dict[str, bytes], bytes]
 
@@ -39,6 +39,20 @@ class Facets(NamedTuple):
                 genres[genre].append(place)
         places = {genre: np.array(listed) for genre, listed in genres.items()}
         return cls(np.array(keys, np.int64), np.array(years), places, np.array(creators))
+
+    def changed(self, gone: Sequence[Described], new: Sequence[Described], domain: str) -> "Facets":
+        """A copy without some items, and with some others."""
+        kept = ~locate(np.sort(keys_of((known.item for known in gone), domain)), self.keys)[1]
+        moved, added = kept.cumsum(dtype=np.int32) - 1, Facets.of(new, domain)
+        genres = {genre: moved[places[kept[places]]] for genre, places in self.genres.items()}
+        for genre, places in added.genres.items():
+            genres[genre] = np.append(genres.get(genre, places[:0]), places + int(kept.sum()))
+        return Facets(
+            np.append(self.keys[kept], added.keys),
+            np.append(self.years[kept], added.years),
+            {genre: places for genre, places in genres.items() if len(places)},
+            np.append(self.creators[kept], added.creators),
+        )
 
     @classmethod
     def unpack(cls, packed: PackedFacets) -> Self:

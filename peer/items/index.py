@@ -143,20 +143,41 @@ class Matcher(ABC):
 class MatchIndex(Matcher):
     """For the owner's or the neighbours' items. A catalog has a `Finder`."""
 
-    def __init__(self, items: Iterable[Described]) -> None:
-        self._entries: dict[Kind, dict[str, list[Entry]]] = {k: defaultdict(list) for k in Kind}
-        self._keys_by_year: dict[int | None, list[str]] = defaultdict(list)
-        for known in items:
-            for kind, term, entry in entries_of(known, titles.parse(known.title)):
-                self._entries[kind][term].append(entry)
-                if kind is Kind.KEY:
-                    self._keys_by_year[entry.year].append(term)
+    def __init__(self) -> None:
+        self._entries: dict[tuple[Kind, str], list[Entry]] = {}
+        self._keys_by_year: dict[int | None, list[tuple[str, str]]] = {}  # each with its item
+
+    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> "MatchIndex":
+        """A copy without some items, and with some others."""
+        (old_entries, old_keys), (entries, keys) = _tables(gone), _tables(new)
+        items, copy = {known.item for known in gone}, MatchIndex()
+        copy._entries, copy._keys_by_year = dict(self._entries), dict(self._keys_by_year)
+        for term in old_entries.keys() | entries.keys():
+            kept = [entry for entry in copy._entries.pop(term, ()) if entry.item not in items]
+            if listed := kept + entries.get(term, []):
+                copy._entries[term] = listed
+        for year in old_keys.keys() | keys.keys():
+            others = [pair for pair in self._keys_by_year.get(year, ()) if pair[1] not in items]
+            copy._keys_by_year[year] = others + keys.get(year, [])
+        return copy
 
     def _under(self, kind: Kind, term: str) -> list[Entry]:
-        return self._entries[kind].get(term, [])
+        return self._entries.get((kind, term), [])
 
     def _keys_of_year(self, year: int) -> Sequence[str]:
-        return self._keys_by_year.get(year, ())
+        return [key for key, _ in self._keys_by_year.get(year, ())]
+
+
+def _tables(
+    items: Iterable[Described],
+) -> tuple[dict[tuple[Kind, str], list[Entry]], dict[int | None, list[tuple[str, str]]]]:
+    entries, keys_by_year = defaultdict(list), defaultdict(list)
+    for known in items:
+        for kind, term, entry in entries_of(known, titles.parse(known.title)):
+            entries[kind, term].append(entry)
+            if kind is Kind.KEY:
+                keys_by_year[entry.year].append((term, known.item))
+    return entries, keys_by_year
 
 
 def _is_close(entry: Entry, names: list[str], year: int | None) -> bool:
@@ -183,12 +204,20 @@ def typed_words(text: str) -> tuple[list[str], int | None]:
 class SearchIndex:
     """One line of words per item, such as ` the matrix | 1999`, scanned for each query."""
 
-    def __init__(self, items: Iterable[Described]) -> None:
+    def __init__(self, items: Iterable[Described] = ()) -> None:
         self._lines = {}
         for known in items:
             parsed = titles.parse(known.title or known.item)
             spelled = map(" ".join, spellings(known, parsed))
             self._lines[known.item] = f" {' | '.join(spelled)} | {parsed.year or ''}"
+
+    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> "SearchIndex":
+        """A copy without some items, and with some others."""
+        copy, kept = SearchIndex(new), dict(self._lines)
+        for known in gone:
+            del kept[known.item]
+        copy._lines = kept | copy._lines
+        return copy
 
     def search(self, text: str, limit: int) -> list[str]:
         """Items with a word that starts with each word typed: whole names first, then starts."""

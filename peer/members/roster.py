@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
+from peer.bounded import remember
 from peer.codec import Shape
 from peer.members.admission import Chain
 from peer.members.decrees import Decree, Removal, Revocation
@@ -34,10 +35,8 @@ class Roster:
     def enrol(self, chain: Chain, now: float, alive: float) -> None:
         """As `hear`, for the chain's last member, and also note how they came in."""
         member, ticket = chain[-1]
-        if ticket and ticket.once:
-            self.spent.setdefault(ticket.id, member)
-            if len(self.spent) > MAX_MEMBERS:
-                del self.spent[next(iter(self.spent))]
+        if ticket and ticket.once and ticket.id not in self.spent:
+            remember(self.spent, ticket.id, member, MAX_MEMBERS)
         links = [(by.member, step.ticket.key) for by, step in pairwise(chain) if step.ticket]
         self.hear(member, now, alive, _invites(*links))
 
@@ -45,11 +44,10 @@ class Roster:
         self, member: bytes, now: float, alive: float, invites: tuple[bytes, ...] = ()
     ) -> None:
         """Note a member of whom it is known that they were running at `alive`."""
-        known = self.members.pop(member, None) or Known(now)
+        known = self.members.get(member) or Known(now)
         last = known.last if known.last <= now + _SLACK else 0.0  # or it came from a wrong clock
-        self.members[member] = Known(known.first, max(alive, last), known.invites or invites)
-        if len(self.members) > self.size:
-            del self.members[next(iter(self.members))]
+        known = Known(known.first, max(alive, last), known.invites or invites)
+        remember(self.members, member, known, self.size)
 
     def forget(self, members: Iterable[bytes]) -> None:
         for member in members:

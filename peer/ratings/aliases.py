@@ -1,14 +1,13 @@
-"""One id for each item, whatever the owner and the neighbours call it."""
+"""Which descriptions mean one item: those that share an alias, unless an outside id differs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from peer.items import naming
 from peer.items.catalog import Catalog
 from peer.items.described import Described
-from peer.profile import Profile
 from peer.ratings.marks import Mark
 
 # Kinds of id that no alias can have. They keep two catalog items, or two marks, from merging.
@@ -17,12 +16,9 @@ _CATALOG, _OWNER = ":catalog", ":owner"
 _MAX_NAMESAKES = 8
 
 
-class Unified(NamedTuple):
-    profiles: Sequence[Profile]
-    excluded: set[str]  # not to be recommended, beyond the items that the owner marked
-    described: dict[int, Described]  # by key, for the hashed keys in the profiles
-    replaced: set[str]  # ids that gave way to others
-    heard_as: dict[str, list[Described]]  # by id, each way in which the neighbours describe it
+class Meaning(NamedTuple):
+    name: Described  # the catalog's for the item, else the owner's, else a neighbour's
+    marked: str  # the id of the owner's mark of it, if there is one
 
 
 @dataclass(slots=True, eq=False)
@@ -55,37 +51,20 @@ class _Group:
         return True
 
 
-def unify(marks: Mapping[str, Mark], profiles: Sequence[Profile], catalog: Catalog) -> Unified:
-    doubted = (m.candidates for m in marks.values() if m.candidates and m.state != "want")
-    excluded = {item for candidates in doubted for item in candidates if item in catalog}
-    names: dict[str, Described] = {}
-    heard_as = defaultdict(list)
-    if any(len(profile.aliases.hashes) for profile in profiles):
-        heard = sorted({known for profile in profiles for known in profile.named.values()})
-        groups = _grouped(marks, heard, catalog)
-        for known in heard:
-            group = groups[known.item].root()
-            name = catalog.get(group.ids.get(_CATALOG, "")) or group.name
-            if name.item != known.item:
-                names[known.item] = name
-            heard_as[name.item].append(known)
-            ours = marks.get(group.ids.get(_OWNER, ""))
-            if ours and ours.state != "want" and name.item not in marks:
-                excluded.add(name.item)
-        profiles = [
-            p.renamed({key: names[old.item] for key, old in p.named.items() if old.item in names})
-            for p in profiles
-        ]
-    described: dict[int, Described] = {}
-    for profile in reversed(profiles):
-        if profile.named:
-            described.update(profile.named)
-    replaced = names.keys() - {name.item for name in names.values()}
-    return Unified(profiles, excluded, described, replaced, dict(heard_as))
+def meanings(
+    marks: Sequence[Mark], heard: Sequence[Described], catalog: Catalog
+) -> dict[str, Meaning]:
+    """Of each id that was heard."""
+    groups, found = _grouped(marks, heard, catalog), {}
+    for known in heard:
+        group = groups[known.item].root()
+        name = catalog.get(group.ids.get(_CATALOG, "")) or group.name
+        found[known.item] = Meaning(name, group.ids.get(_OWNER, ""))
+    return found
 
 
 def _grouped(
-    marks: Mapping[str, Mark], heard: Sequence[Described], catalog: Catalog
+    marks: Sequence[Mark], heard: Sequence[Described], catalog: Catalog
 ) -> dict[str, _Group]:
     """The group of each id."""
     groups: dict[str, _Group] = {}
@@ -107,16 +86,13 @@ def _grouped(
 
 
 def _with_ids(
-    marks: Mapping[str, Mark], heard: Sequence[Described], catalog: Catalog
+    marks: Sequence[Mark], heard: Sequence[Described], catalog: Catalog
 ) -> Iterator[tuple[Described, dict[str, str]]]:
-    """What the neighbours know, after those of the owner's marks that it touches."""
-    in_use = {name for known in heard for name in (known.item, *known.aliases)}
-    for item, mark in marks.items():
-        if item in in_use or not in_use.isdisjoint(mark.aliases):
-            ids = naming.ids_of(mark.aliases) | {_OWNER: item}
-            if item in catalog or mark.settled:
-                ids[_CATALOG] = item
-            yield mark.described, ids
+    for mark in marks:
+        ids = naming.ids_of(mark.aliases) | {_OWNER: mark.item}
+        if mark.item in catalog or mark.settled:
+            ids[_CATALOG] = mark.item
+        yield mark.described, ids
     for known in heard:
         ids = naming.ids_of(known.aliases)
         if item_there := known.item if known.item in catalog else catalog.recall(known):

@@ -4,19 +4,26 @@ from collections.abc import Iterable, Sequence
 
 from peer.items import naming
 from peer.items.catalog import Catalog
+from peer.items.current import Current
 from peer.items.described import Described
 from peer.items.index import MatchIndex
 from peer.ratings.marks import Mark
 
 
+def new_index() -> Current[Mark, MatchIndex]:
+    return Current(MatchIndex(), MatchIndex.changed, lambda mark: naming.worded(mark.described))
+
+
 class Lookalikes:
-    def __init__(self, marks: Iterable[Mark], catalog: Catalog) -> None:
+    def __init__(
+        self, marks: Iterable[Mark], index: Current[Mark, MatchIndex] | None = None
+    ) -> None:
+        """An `index` that has served much the same marks saves most of the work."""
         self._marks = {mark.item: mark for mark in marks}
-        self._catalog = catalog
-        self._index = MatchIndex(naming.worded(m.described) for m in self._marks.values())
+        self._index = (index or new_index()).of(self._marks)
         self._candidates = {item for mark in self._marks.values() for item in mark.candidates}
 
-    def include(self, item: str, descriptions: Sequence[Described]) -> bool:
+    def include(self, item: str, descriptions: Sequence[Described], catalog: Catalog) -> bool:
         if not self._marks:
             return False
         if item in self._candidates:
@@ -27,5 +34,5 @@ class Lookalikes:
             self._marks[other] for known in queries for other in self._index.match(known).items
         )
         # Two catalog items are never one, and the owner's choice among them is final.
-        listed = item in self._catalog
-        return any(not (listed and (mark.settled or mark.item in self._catalog)) for mark in alike)
+        listed = item in catalog
+        return any(not (listed and (mark.settled or mark.item in catalog)) for mark in alike)

@@ -8,17 +8,16 @@ from msgspec.structs import replace
 from peer.items import naming, titles
 from peer.items.catalog import Catalog
 from peer.items.described import Described
-from peer.items.index import Grounds, Match, MatchIndex, SearchIndex
-from peer.profile import key_of
+from peer.items.index import Grounds, Match, SearchIndex
+from peer.profile import is_numbered
 from peer.ratings.marks import Changes, Guess, Mark, combined, moved, seen
+from peer.ratings.unlisted import Unlisted
 
 
-def named(
-    text: str, catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
-) -> list[Described]:
+def named(text: str, catalog: Catalog, others: Unlisted) -> list[Described]:
     """The items that an id or a whole title names. Just one is safe to rate without asking."""
-    text, others = text.strip(), _beyond(catalog, marks, heard_of)
-    known = catalog.get(text) or others.get(text)
+    text = text.strip()
+    known = catalog.get(text) or others.items.get(text)
     if known and not text.isdecimal():
         return [known]
     titled = _titled(text, catalog, others)
@@ -27,15 +26,14 @@ def named(
     return list({k.item: k for k in (known, *same)}.values()) if known else titled
 
 
-def _titled(text: str, catalog: Catalog, others: Mapping[str, Described]) -> list[Described]:
-    index = MatchIndex(others.values())
+def _titled(text: str, catalog: Catalog, others: Unlisted) -> list[Described]:
     queries = [Described("", "", naming.as_alias(text) or (text,)), Described("", text)]
     for query in queries:
-        matches = catalog.look_up(query), index.match(query)
+        matches = catalog.look_up(query), others.matches.match(query)
         best = min(match.grounds for match in matches)
         if best < Grounds.DOUBTFUL:
             items = [item for match in matches if match.grounds == best for item in match.items]
-            found = [others.get(item) or catalog[item] for item in items]
+            found = [others.items.get(item) or catalog[item] for item in items]
             # `heat` is not `The Heat`, if there is a `Heat`.
             typed = _spelling(text), _spelling(titles.bracketed(text) or text)
             return [known for known in found if _spelling(known.title) in typed] or found
@@ -46,35 +44,13 @@ def _spelling(title: str) -> list[str]:
     return titles.words(" ".join(titles.parse(title).names[:1]))
 
 
-def search(
-    text: str,
-    catalog: Catalog,
-    marks: Mapping[str, Mark],
-    heard_of: Iterable[Described],
-    limit: int,
-) -> list[Described]:
+def search(text: str, catalog: Catalog, others: Unlisted, limit: int) -> list[Described]:
     """Items of the catalog, the owner and the neighbours that fit what has been typed so far."""
-    others = _beyond(catalog, marks, heard_of)
-    found = {known.item: known for known in catalog.search(text, limit)} | others
-    fitting = SearchIndex(found.values()).search(text, limit)
-    return [found[item] for item in fitting] or catalog.mistyped(text, limit)
-
-
-def _beyond(
-    catalog: Catalog, marks: Mapping[str, Mark], heard_of: Iterable[Described]
-) -> dict[str, Described]:
-    """The owner's and the neighbours' items outside the catalog, each under one name."""
-    others = {item: mark.described for item, mark in marks.items() if item not in catalog}
-    bearers = {alias: known for known in others.values() for alias in known.aliases}
-    for known in heard_of:
-        if known.item in others or known.item in catalog or catalog.recall(known):
-            continue
-        ids = naming.ids_of(known.aliases)
-        twins = (bearers[alias] for alias in known.aliases if alias in bearers)
-        if all(naming.contradict(ids, naming.ids_of(twin.aliases)) for twin in twins):
-            others[known.item] = known
-            bearers.update(dict.fromkeys(known.aliases, known))
-    return others
+    listed, unlisted = catalog.search(text, limit), others.search(text, limit)
+    if not (listed and unlisted):
+        return listed or unlisted or catalog.mistyped(text, limit)
+    found = {known.item: known for known in (*listed, *unlisted)}
+    return [found[item] for item in SearchIndex(found.values()).search(text, limit)]
 
 
 def follow(
@@ -135,7 +111,7 @@ def rematch(marks: Mapping[str, Mark], catalog: Catalog) -> dict[str, Mark]:
 
 def _borrowed(item: str, catalog: Catalog) -> bool:
     """Whether an id is one that only a catalog can give a meaning."""
-    return item in catalog or key_of(item, catalog.domain) >= 0
+    return item in catalog or is_numbered(item, catalog.domain)
 
 
 def _can_join(mark: Mark, match: Match, there: Mark | None) -> bool:

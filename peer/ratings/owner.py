@@ -8,7 +8,7 @@ import msgspec
 from propcache import cached_property
 
 from peer.items import domains
-from peer.items.catalog import Catalog
+from peer.items.catalog import Catalog, no_catalog
 from peer.items.described import Described
 from peer.items.domains import FILMS
 from peer.profile import Profile
@@ -53,7 +53,7 @@ class Owner:
             {item: self.interest[item] for item in visited},
             {item: self.visited[item] for item in visited if item in self.visited},
             self.preferences,
-            self.catalogs.get(domain) or Catalog(domain=domain),
+            self.catalogs.get(domain) or no_catalog(domain),
         )
         if len(self.shelves) >= _MAX_SHELVES and domain not in (*self.domains, *self.catalogs):
             return shelf

@@ -12,9 +12,8 @@ from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.domains import prefix
 from peer.limits import SEEN_RATING
-from peer.profile import Keys, Profile, distinct, key_of, keys_of
+from peer.profile import Keys, Profile, distinct, is_numbered, keys_of
 from peer.ratings import days
-from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.marks import Mark, seen
 from peer.ratings.preferences import Preferences
 
@@ -97,11 +96,10 @@ class Shelf:
         """Every mark but the watchlist's."""
         return [mark for mark in self.marks.values() if mark.state != "want"]
 
-    @cached_property
-    def lookalikes(self) -> Lookalikes:
-        """Of what the owner has rated, seen, turned down or visited."""
-        visited = (seen(self.visited_as(item)) for item in self.derived)
-        return Lookalikes((*self._past, *visited), self.catalog)
+    @property
+    def familiar(self) -> list[Mark]:
+        """What the owner has rated, seen, turned down or visited."""
+        return [*self._past, *(seen(self.visited_as(item)) for item in self.derived)]
 
     @cached_property
     def _repeats(self) -> set[str]:
@@ -136,8 +134,8 @@ class Shelf:
 
     def _goes_by_alias(self, known: Mark | Described) -> bool:
         """A number means what the catalog says. Until one does, such items go out by an alias."""
-        outside = bool(known.aliases) and known.item not in self.catalog
-        return outside and key_of(known.item, self.domain) >= 0
+        item = known.item
+        return bool(known.aliases) and is_numbered(item, self.domain) and item not in self.catalog
 
     @cached_property
     def shared(self) -> Profile:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from peer.recommend.evidence import Evidence, Recommender, Scores
+from peer.recommend.evidence import ALL_KNOWN, Evidence, Recommender, Scores
 from peer.recommend.ridge import explain
 
 
@@ -13,7 +13,7 @@ def community(evidence: Evidence) -> Scores:
 def _why_empty(evidence: Evidence) -> str:
     if evidence.communities is None:
         return "This swarm has no communities yet. Its founder can run `swarmix publish`."
-    return "You already know everything that the people near your taste liked."
+    return ALL_KNOWN
 
 
 RECOMMENDER = Recommender(

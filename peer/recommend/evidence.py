@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from propcache import cached_property
 
-from peer.profile import EMPTY, Flags, Floats, Keys, Profile, locate
+from peer.profile import EMPTY, Flags, Floats, Indices, Keys, Profile, locate
 from peer.recommend.communities import Communities
 from peer.recommend.facets import FacetIndex
 from peer.recommend.memo import Memo
-from peer.recommend.panel import Indices, Panel
+from peer.recommend.panel import Panel
 from peer.recommend.similarity import cosine
 from peer.stack import Stack
 
 LIKED = 3.0
+ALL_KNOWN = "You already know everything that the people near your taste liked."
 MAX_NEIGHBORS = 100  # in full weights; those further down add little, and ridge is cubic in them
 
 
@@ -130,7 +131,7 @@ def nothing_new(evidence: Evidence) -> str:
         )
     if not evidence.counted:
         return "None of your neighbours has a say: their taste is opposite, or their trust is 0."
-    return "You already know everything that the people near your taste liked."
+    return ALL_KNOWN
 
 
 class Recommender(NamedTuple):

@@ -10,8 +10,7 @@ from propcache import cached_property
 
 from peer.items.facets import Facets
 from peer.items.titles import words
-from peer.profile import Flags, Floats, Keys, locate
-from peer.recommend.panel import Indices
+from peer.profile import Flags, Floats, Indices, Keys, locate
 
 COMMON_GENRES = 32
 

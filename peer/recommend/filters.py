@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from peer.profile import Flags
+from peer.profile import Flags, Indices
 from peer.recommend.facets import FacetIndex
-from peer.recommend.panel import Indices
 
 LAST_YEAR = 9999
 

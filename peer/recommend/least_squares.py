@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
-from peer.profile import Floats
+from peer.profile import Floats, Indices
 
-Indices = NDArray[np.intp]
 Block = NDArray[np.float32]
 
 MAX_COLUMNS = 8192  # beyond the heaviest so many, an item adds only to its own rows' lengths

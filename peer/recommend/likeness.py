@@ -7,9 +7,8 @@ import numpy as np
 from peer.items.described import Described
 from peer.items.facets import creator_code
 from peer.items.titles import year_in
-from peer.profile import Floats, Keys
+from peer.profile import Floats, Indices, Keys
 from peer.recommend.facets import FacetIndex, judged, spelled
-from peer.recommend.panel import Indices
 
 UNLIKE = 0.1  # the likeness of an item that has nothing in common, beside 1 for the same genres
 SAME_CREATOR = 1.0

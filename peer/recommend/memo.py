@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-KEPT = 4  # results, of a few megabytes each with a large edition
+KEPT = 5  # results, of a few megabytes each with a large edition
 
 
 class Memo:

@@ -6,14 +6,11 @@ The owner's rating changes none of it, so whatever is worked out from a panel al
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from propcache import cached_property
 
-from peer.profile import EMPTY, STEPS_PER_STAR, Flags, Floats, Keys, Profile, locate
+from peer.profile import EMPTY, STEPS_PER_STAR, Flags, Floats, Indices, Keys, Profile, locate
 from peer.recommend.communities import Communities
 from peer.stack import Stack
-
-Indices = NDArray[np.intp]
 
 
 class Panel:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peer import limits
-from peer.profile import STEPS_PER_STAR, Flags, Floats, Keys, Profile, locate
+from peer.profile import STEPS_PER_STAR, Flags, Floats, Indices, Keys, Profile, locate
 from peer.recommend.communities import OFFSET_STEP, OPINION, Communities
 from peer.recommend.evidence import Evidence
 from peer.recommend.facets import genre_table
-from peer.recommend.panel import Indices, Panel
+from peer.recommend.panel import Panel
 from peer.recommend.remembered import remembered
 
 # Each estimate is taken as if there were this much more evidence for no effect.

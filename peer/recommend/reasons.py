@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from peer.profile import STEPS_PER_STAR, Keys, locate
+from peer.profile import STARS, STEPS_PER_STAR, Keys, locate
 from peer.recommend.evidence import LIKED, Credit, Evidence, Neighbor
 from peer.stack import Stack
 
@@ -63,7 +63,7 @@ def critics_of(keys: Keys, neighbors: Sequence[Neighbor]) -> list[list[tuple[Nei
     found: dict[int, list[tuple[Neighbor, float]]] = {key: [] for key in keys.tolist()}
     low = np.flatnonzero(stack.steps < LIKED * STEPS_PER_STAR)
     for cell in low[locate(np.sort(keys), stack.keys[low])[1]].tolist():
-        stars = int(stack.steps[cell]) / STEPS_PER_STAR
+        stars = float(STARS[stack.steps[cell]])
         found[int(stack.keys[cell])].append((neighbors[stack.rows[cell]], stars))
     return list(found.values())
 

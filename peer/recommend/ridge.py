@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from peer.profile import STEPS_PER_STAR, Floats
+from peer.profile import STEPS_PER_STAR, Floats, Indices
 from peer.recommend.communities import Communities, worth
 from peer.recommend.evidence import Evidence, Recommender, Scores
 from peer.recommend.least_squares import NO_BASIS, Cells, Regression
 from peer.recommend.order import OrderVotes
-from peer.recommend.panel import Indices, Panel
+from peer.recommend.panel import Panel
 from peer.recommend.remembered import remembered
 from peer.recommend.tally import TOP, Table, Tally, turns
 

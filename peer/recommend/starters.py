@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peer.profile import STEPS_PER_STAR, Floats, Keys
+from peer.profile import STEPS_PER_STAR, Floats, Indices, Keys
 from peer.recommend.acclaim import fame
 from peer.recommend.evidence import Evidence
-from peer.recommend.panel import Indices, Panel
+from peer.recommend.panel import Panel
 
 POOL = 10  # times as many of the best known items as are asked for
 EDITION_PEOPLE = 50.0  # the edition counts as so many neighbours

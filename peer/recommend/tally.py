@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from propcache import cached_property
 
-from peer.profile import Floats
+from peer.profile import Floats, Indices
 from peer.recommend.evidence import Credit, Evidence, Scores
-from peer.recommend.panel import Indices
 
 TOP = 10
 MAX_PLACES = 3  # of the top ten, for the items that rest on one person

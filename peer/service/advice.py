@@ -5,10 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from propcache import cached_property
 
+from peer.gossip.ages import DAY
 from peer.gossip.entry import Entry
 from peer.gossip.settings import Settings
 from peer.profile import EMPTY, key_of, keys_of
 from peer.ratings.shelf import Shelf
+from peer.ratings.unlisted import Indexes
 from peer.recommend.communities import Communities
 from peer.recommend.evidence import Evidence, Neighbor, ranked
 from peer.recommend.memo import Memo
@@ -37,6 +39,7 @@ class Advice:
         names: Mapping[str, str] | None = None,
         weights: Mapping[str, float] | None = None,
         memo: Memo | None = None,
+        indexes: Indexes | None = None,
     ) -> None:
         """`names` and `weights` are by id. Otherwise a neighbour has their own name, and 1."""
         self.owner = owner
@@ -54,12 +57,12 @@ class Advice:
                 self._weights.get(id_, 1.0),
                 entry.over_quota,
             )
-            for id_, entry in self.entries.items()
+            for id_, entry in sorted(self.entries.items())  # in an order that no rating changes
         ]
         self._profiles = [neighbor.profile for neighbor in self._held]
         self._settings = settings
         self._similarity = similarity
-        self.known = Known(owner, self._profiles, communities)
+        self.known = Known(owner, self._profiles, communities, self._memo, indexes)
 
     def hearing(self, members: Collection[str]) -> "Advice":
         """The same, for a question about these members, in which even the distrusted are heard."""
@@ -96,7 +99,7 @@ class Advice:
         owner, known, settings = self.owner, self.known, self._settings
         profiles = known.profiles
         scores = [neighbor.similarity for neighbor in self._held]
-        if owner.taste is not owner.shared or known.unified.replaced:
+        if owner.taste is not owner.shared or profiles != self._profiles:
             # Private ratings re-rank here, where no other peer can tell.
             scores = self._similarity(owner.taste, Stack(profiles)).tolist()
         neighbors = ranked(
@@ -111,7 +114,7 @@ class Advice:
             settings.neighbors,
             settings.liked,
             self.communities,
-            int(time.time() // 86_400),
+            int(time.time() // DAY),
             owner.wanted,
             lambda: known.facets,
             self._memo,

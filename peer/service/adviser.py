@@ -7,6 +7,7 @@ from peer.gossip.ages import DAY
 from peer.gossip.node import Node
 from peer.gossip.record import PROFILE
 from peer.ratings.owner import Owner
+from peer.ratings.unlisted import Indexes
 from peer.recommend.communities import Community
 from peer.recommend.memo import Memo
 from peer.service.acquaintances import Acquaintances
@@ -26,6 +27,7 @@ class Adviser:
         self.forget_answers()
         self._made: dict[str, tuple[object, Advice]] = {}
         self._memos: dict[str, tuple[object, Memo]] = {}
+        self._indexes: dict[str, Indexes] = {}
 
     def follow(self, owner: Owner) -> None:
         self._owner = owner
@@ -74,6 +76,7 @@ class Adviser:
         basis = {entry.record.body_hash for entry in entries}, self._editions.versions.get(domain)
         kept = self._memos.get(domain)
         memo = kept[1] if kept and kept[0] == basis else Memo()
+        indexes = self._indexes.get(domain) or Indexes(domain)
         advice = Advice(
             self._owner.shelf(domain),
             entries,
@@ -83,10 +86,12 @@ class Adviser:
             self._acquaintances.labels([entry.record for entry in entries]),
             self._acquaintances.weights([entry.record for entry in entries]),
             memo,
+            indexes,
         )
         if swarmix or domain in self._owner.catalogs:  # any word may be asked for
             self._made[domain] = state, advice
             self._memos[domain] = basis, memo
+            self._indexes[domain] = indexes
         return advice
 
 

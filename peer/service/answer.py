@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
-from propcache import cached_property
 
 from peer.items.described import Described
 from peer.items.titles import spoken
-from peer.profile import Floats, Keys, keys_of, locate
+from peer.profile import Floats, Keys, Profile, keys_of, locate
 from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.marks import seen
 from peer.ratings.shelf import Shelf
@@ -20,6 +20,7 @@ from peer.recommend.likeness import in_common
 from peer.recommend.methods import Method, recommender
 from peer.recommend.question import Question, Ranking
 from peer.recommend.reasons import critics_of, reason
+from peer.recommend.remembered import remembered
 from peer.service import schema
 from peer.service.acquaintances import OWNER
 from peer.service.known import Known
@@ -96,12 +97,7 @@ class Answer:
         twins = keys_of(owner.catalog.with_twins([known.item(key)]), owner.domain)
         if any(locate(profile.keys, twins)[1].any() for profile in others):
             return False
-        return not known.looks_like(key, lambda: self._others_lookalikes)
-
-    @cached_property
-    def _others_lookalikes(self) -> Lookalikes:
-        theirs = (known for profile in self._ranking.others for known in profile.named.values())
-        return Lookalikes(map(seen, theirs), self._owner.catalog)
+        return not any(known.looks_like(key, partial(_lookalikes, profile)) for profile in others)
 
     def _reasons(self, keys: Keys) -> Iterator[tuple[str, list[str]]]:
         """For each item, the words and the ids of those who get credit."""
@@ -142,6 +138,11 @@ class Answer:
             return f"Nothing in {domain} has a known genre yet."
         usual = sorted(sorted(counts, key=lambda name: -counts[name])[:_GENRES_NAMED])
         return f"Nothing in {domain} has the genre {genre!r}. Try {', '.join(usual)}."
+
+
+@remembered
+def _lookalikes(profile: Profile) -> Lookalikes:
+    return Lookalikes(map(seen, profile.named.values()))
 
 
 def _called(known: Described) -> str:

@@ -147,7 +147,7 @@ class Editions:
             record = node.read(head, hashes, b"") if head else None
             if record and node.gate.is_admin(record.author):
                 node.anti_entropy.absorb([Edition(record, split(content))])
-            elif node.identity.key == node.swarm.founder:
+            elif node.is_founder:
                 node.anti_entropy.absorb([self.sign(domain, content, 0)])
 
     def sign(self, domain: str, content: bytes, now: float) -> Edition:

@@ -5,6 +5,7 @@ import secrets
 import time
 from random import Random
 
+from peer.bounded import remember
 from peer.errors import RefusedError
 from peer.gossip import wire
 from peer.gossip.envelope import NONCE_BYTES, Content, Envelopes, is_knock, nonce_of
@@ -175,9 +176,7 @@ class Gossiper:
         content, nonce = self.envelopes.open(envelope, kind), nonce_of(envelope)
         if nonce in self._nonces:
             raise RefusedError("replayed")
-        self._nonces[nonce] = None
-        if len(self._nonces) > REMEMBERED_NONCES:
-            del self._nonces[next(iter(self._nonces))]
+        remember(self._nonces, nonce, None, REMEMBERED_NONCES)
         return content
 
     async def _seal(self, content: wire.Message | wire.Knock, answering: bytes = b"") -> bytes:

@@ -10,17 +10,18 @@ from propcache import cached_property
 from peer.items.catalog import Catalog
 from peer.items.described import Described
 from peer.items.domains import prefix
-from peer.items.facets import Facets
 from peer.items.naming import as_alias
 from peer.items.titles import spoken, year_in
 from peer.profile import Keys, Profile, distinct, key_of, keys_of, locate
 from peer.ratings import matching
-from peer.ratings.aliases import Unified, unify
 from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.shelf import Shelf
+from peer.ratings.unifier import Unified, Unifier
+from peer.ratings.unlisted import Indexes, Unlisted
 from peer.recommend.acclaim import fame
 from peer.recommend.communities import Communities
 from peer.recommend.facets import FacetIndex
+from peer.recommend.memo import Memo
 from peer.recommend.remembered import remembered
 from peer.service import schema
 
@@ -34,20 +35,31 @@ class Known:
     """The catalog's word on an item comes first, then the owner's, then the neighbours'."""
 
     def __init__(
-        self, owner: Shelf, profiles: Sequence[Profile], communities: Communities | None
+        self,
+        owner: Shelf,
+        profiles: Sequence[Profile],
+        communities: Communities | None,
+        memo: Memo | None = None,
+        indexes: Indexes | None = None,
     ) -> None:
         self._owner = owner
         self._profiles = profiles
         self._communities = communities
+        self._memo = memo or Memo()
+        self._indexes = indexes or Indexes(owner.domain)
 
     @cached_property
     def unified(self) -> Unified:
+        key = tuple(self._profiles), self._owner.catalog, self._communities
+        return self._memo.recall(key, self._unifier).unified(self._owner.marks)
+
+    def _unifier(self) -> Unifier:
         # The communities' items go in as one more profile, so that their aliases count too.
         catalog, domain = self._owner.catalog, self._owner.domain
         named = self._communities.named.values() if self._communities else ()
         unlisted = {known.item: known for known in named if known.item not in catalog}
         published = Profile.of(dict.fromkeys(unlisted, 1), unlisted.values(), domain=domain)
-        return unify(self._owner.marks, [*self._profiles, published], catalog)
+        return Unifier([*self._profiles, published], catalog)
 
     @property
     def profiles(self) -> Sequence[Profile]:
@@ -57,27 +69,21 @@ class Known:
     @cached_property
     def excluded(self) -> Keys:
         """What is no news to the owner, by whichever id."""
-        owner, unified = self._owner, self.unified
-        if others := unified.excluded | unified.replaced:  # communities may still use the latter
+        owner, others = self._owner, self.unified.excluded
+        if self._communities and self._communities.named:  # they go on using the former ids
+            others = others | self.unified.replaced
+        if others:
             return distinct(np.append(owner.known, keys_of(others, owner.domain)))
         return owner.known
 
-    @property
-    def heard_of(self) -> list[Described]:
-        return list(self.unified.described.values())
+    @cached_property
+    def unlisted(self) -> Unlisted:
+        return Unlisted(self.unified.unlisted, self._indexes)
 
     @cached_property
     def facets(self) -> list[FacetIndex]:
         """Of the catalog, and of all that is outside it."""
-        owner, unified = self._owner, self.unified
-        outside = {known.item: known for known in unified.described.values()}
-        outside |= {item: mark.described for item, mark in owner.unlisted.items()}
-        unlisted = (
-            _completed(known, unified.heard_as.get(item, ()))
-            for item, known in outside.items()
-            if item not in owner.catalog
-        )
-        return [_index_of(owner.catalog), FacetIndex(Facets.of(unlisted, owner.domain))]
+        return [_index_of(self._owner.catalog), FacetIndex(self.unlisted.facets)]
 
     def item(self, key: int) -> str:
         return f"{prefix(self._owner.domain)}{key}" if key >= 0 else self._named(key).item
@@ -97,15 +103,7 @@ class Known:
 
     def describe(self, item: str) -> Described:
         owner = self._owner
-        if listed := owner.catalog.get(item):
-            return listed
-        heard = self.unified.described.get(key_of(item, owner.domain))
-        if mark := owner.marks.get(item):
-            known = mark.described
-            return _completed(known, self.unified.heard_as.get(item, [heard] if heard else []))
-        if heard:
-            return _completed(heard, self.unified.heard_as.get(item, []))
-        return owner.visited_as(item)
+        return owner.catalog.get(item) or self.unified.unlisted.get(item) or owner.visited_as(item)
 
     def shown(self, known: Described) -> schema.Item:
         details = self._owner.domain, year_in(known.title), known.genres, known.creator
@@ -120,10 +118,9 @@ class Known:
         item = self._owner.resolve(text)
         if item in self._owner.marks or item in self._owner.catalog:
             return item
-        names = {item, *as_alias(item)}
-        for name, ways in self.unified.heard_as.items():
-            if any(not names.isdisjoint((known.item, *known.aliases)) for known in ways):
-                return name
+        unified = self.unified
+        if ways := [k for name in (item, *as_alias(item)) for k in unified.bearers.get(name, ())]:
+            return unified.names[min(ways).item].item
         domain = self._owner.domain
         is_short = item.isdecimal() and key_of(item, domain) not in self.unified.described
         return prefix(domain) + item if is_short else item
@@ -138,7 +135,7 @@ class Known:
         key = keys_of([item], owner.domain)
         if any(locate(keys, key)[1][0] for keys in held):
             return self.describe(item)
-        named = matching.named(text, owner.catalog, owner.marks, self.heard_of)
+        named = matching.named(text, owner.catalog, self.unlisted)
         return named[0] if len(named) == 1 else None
 
     def by_fame(self, items: Sequence[Described]) -> list[Described]:
@@ -152,7 +149,11 @@ class Known:
 
     def is_familiar(self, key: int) -> bool:
         """Whether an item is probably one that the owner knows under another id."""
-        return self.looks_like(key, lambda: self._owner.lookalikes)
+        return self.looks_like(key, lambda: self._lookalikes)
+
+    @cached_property
+    def _lookalikes(self) -> Lookalikes:
+        return Lookalikes(self._owner.familiar, self._indexes.past)
 
     def looks_like(self, key: int, lookalikes: Callable[[], Lookalikes]) -> bool:
         """Whether an item is probably one of those. Only one outside the catalog can be."""
@@ -160,13 +161,4 @@ class Known:
         ways = self.unified.heard_as.get(item)
         if not ways and key < 0 and item not in self._owner.catalog:
             ways = [self._named(key)]
-        return bool(ways and lookalikes().include(item, ways))
-
-
-def _completed(known: Described, others: Sequence[Described]) -> Described:
-    """With what only others say of it: one site's export has genres, and another's has none."""
-    for other in others:
-        for field in "title", "genres", "creator":
-            if not getattr(known, field) and getattr(other, field):
-                known = known._replace(**{field: getattr(other, field)})
-    return known
+        return bool(ways and lookalikes().include(item, ways, self._owner.catalog))

@@ -78,10 +78,6 @@ class Peer:
         self.advice = Adviser(node, self.editions, self.owner, self.acquaintances)
 
     @property
-    def is_founder(self) -> bool:
-        return self.membership.swarm.founder == self.node.identity.key
-
-    @property
     def domains(self) -> list[str]:
         """All in which the owner, an edition or a neighbour has anything, the usual one first."""
         held = [domain for domain in self.node.domains if self.node.cache(domain)]

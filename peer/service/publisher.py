@@ -67,8 +67,8 @@ class Publisher:
 
     async def take_over(self) -> None:
         """After a removal, the founder takes over what the removed admin had published."""
-        is_founder = self._node.swarm.founder == self._node.identity.key
-        if is_founder and self._editions.versions.keys() - self._node.anti_entropy.cache.keys():
+        node = self._node
+        if node.is_founder and self._editions.versions.keys() - node.anti_entropy.cache.keys():
             with suppress(StorageError):
                 self._editions.offer(await self._writer.store(self._store.editions))
 

@@ -132,7 +132,7 @@ async def status(
         unsettled=sum(bool(mark.candidates) for mark in owner.marks.values()),
         behind_nat=node.behind_nat,
         protocol=node.settings.protocol,
-        founder=peer.is_founder,
+        founder=peer.node.is_founder,
         admin=node.is_admin,
         removed=node.gate.verdict is not None,
         edition=max(domain.edition for domain in domains),

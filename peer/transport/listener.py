@@ -13,6 +13,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from peer import limits
+from peer.bounded import remember
 from peer.errors import InputError, RefusedError
 from peer.gossip import framing
 from peer.gossip.address import LOCAL, host_number
@@ -196,11 +197,9 @@ class Listener(web.Server):
         if host == LOCAL:
             return
         now = time.monotonic()
-        left, then = self._allowances.pop(host, (BURST, now))
+        left, then = self._allowances.get(host, (BURST, now))
         left = min(BURST, left + (now - then) * RATE)
-        self._allowances[host] = left - (left >= 1), now
-        if len(self._allowances) > _REMEMBERED:
-            del self._allowances[next(iter(self._allowances))]
+        remember(self._allowances, host, (left - (left >= 1), now), _REMEMBERED)
         if left < 1:
             raise RefusedError("busy")
 

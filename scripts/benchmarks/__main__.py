@@ -9,7 +9,17 @@ import uvloop
 from bootstrap.lab.verdicts import Row, show
 from peer.cli.output import json_option, say
 
-SECTIONS = ("serving", "owner", "catalog", "asking", "idle", "scaling", "tree", "cluster")
+SECTIONS = (
+    "serving",
+    "owner",
+    "catalog",
+    "asking",
+    "friends",
+    "idle",
+    "scaling",
+    "tree",
+    "cluster",
+)
 
 
 @click.command()

@@ -9,6 +9,7 @@ import time
 from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from benchmarks.catalog import meet_friends
 from benchmarks.common import SWARMIX, Subject, at_most, median_seconds, output, subject
@@ -22,23 +23,28 @@ WANTED = 50
 AFTER_A_RATING = 20  # ms
 
 
+async def _pick(peer: Subject) -> dict[str, str]:
+    return dict(json.loads(await peer.call("GET", "/v1/recommendations?method=next"))["items"][0])
+
+
 async def _after_ratings(peer: Subject, path: str) -> list[float]:
-    """In ms: the answer to each of several ratings."""
+    """In ms: the answer that follows the rating of a pick, several times."""
     taken = []
     for value in 1, 2, 3, 4, 5:
-        await peer.call("PUT", "/v1/ratings/2", json={"value": value})
+        item = quote((await _pick(peer))["item"], safe="")
+        await peer.call("PUT", f"/v1/ratings/{item}", json={"value": value})
         began = time.perf_counter()
         await peer.call("GET", path)
         taken.append(1e3 * (time.perf_counter() - began))
     return taken
 
 
-async def _questions(peer: Subject, ann: str, bob: str) -> AsyncIterator[Row]:
+async def _questions(peer: Subject, ann: str, bob: str, item: str) -> AsyncIterator[Row]:
     """Each as the page asks it, with reasons and likely stars."""
     for name, query in {
         "no filter": "",
         "a genre and years": "genre=western&since=2010",
-        "like": "like=1",
+        "like": f"like={item}",
         "with one friend": f"with={ann}",
         "with two": f"with={ann},{bob}",
         "the watchlist": "watchlist=only",
@@ -50,17 +56,18 @@ async def _questions(peer: Subject, ann: str, bob: str) -> AsyncIterator[Row]:
         yield row._replace(measured=f"{row.measured}; at worst {max(map(max, taken)):.0f}")
 
 
-async def _pages(peer: Subject, ann: str, folder: Path) -> AsyncIterator[Row]:
-    for name in "domains", "genres", "items/1", "activity", "starters", f"members/{ann}":
+async def _pages(peer: Subject, ann: str, item: str, folder: Path) -> AsyncIterator[Row]:
+    lists = "domains", "genres", "activity", "starters", "search?q=the", "search?q=godfathr"
+    for name in *lists, f"items/{item}", f"members/{ann}":
         first = statistics.median(await _after_ratings(peer, f"/v1/{name}"))
         again = 1e3 * await median_seconds(partial(peer.call, "GET", f"/v1/{name}"))
         shown = name.replace(ann, "ID")
         yield Row(f"GET /v1/{shown}", f"{first:.1f} ms after a rating, then {again:.1f}")
     for command in (
-        ("recommend", "--like", "Toy Story (1995)"),
+        ("recommend", "--like", item),
         ("recommend", "--with", ann),
         ("recommend", "--watchlist", "only"),
-        ("show", "Toy Story (1995)"),
+        ("show", item),
         ("members", ann),
         ("ratings", "--sort", "stars"),
         ("activity",),
@@ -69,6 +76,16 @@ async def _pages(peer: Subject, ann: str, folder: Path) -> AsyncIterator[Row]:
     ):
         taken = await median_seconds(partial(output, SWARMIX, *command, "--dir", folder), 3)
         yield Row(f"swarmix {' '.join(command).replace(ann, 'WHO')}", f"{taken:.2f} s")
+
+
+async def all_asked(peer: Subject, folder: Path) -> AsyncIterator[Row]:
+    ann, bob, *_ = (
+        n["id"] for n in json.loads(await peer.call("GET", "/v1/neighbors"))["neighbors"]
+    )
+    item, rated = (await _pick(peer))["item"], (await peer.status())["ratings"]
+    for rows in _questions(peer, ann, bob, item), _pages(peer, ann, item, folder):
+        async for row in rows:
+            yield row._replace(what=f"{rated:,} ratings: {row.what}")
 
 
 async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
@@ -82,12 +99,8 @@ async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
         await output(SWARMIX, "publish", "--data", source, "--dir", home, "--yes")
         for item in items[3::4][:WANTED]:
             await peer.call("PUT", f"/v1/marks/{item}", json={"state": "want"})
-        ann, bob, *_ = (
-            n["id"] for n in json.loads(await peer.call("GET", "/v1/neighbors"))["neighbors"]
-        )
         heavy = dict(zip(items[::4][:HEAVY], itertools.cycle((2, 3, 4, 4.5, 5))))
         for more in {}, heavy:
-            rated = json.loads(await peer.call("PATCH", "/v1/ratings", json={"ratings": more}))
-            for rows in _questions(peer, ann, bob), _pages(peer, ann, home):
-                async for row in rows:
-                    yield row._replace(what=f"{len(rated['ratings']):,} ratings: {row.what}")
+            await peer.call("PATCH", "/v1/ratings", json={"ratings": more})
+            async for row in all_asked(peer, home):
+                yield row

@@ -18,7 +18,7 @@ from peer.gossip.envelope import ENVELOPE_BYTES, Envelopes
 from peer.members.identity import Identity
 from peer.members.invite import Invite
 from peer.members.swarm import GossipKey, Swarm
-from peer.profile import Profile, key_of
+from peer.profile import STARS, Profile, key_of
 from tests.gossip.swarms import identity, signed
 
 SPECIFICATION = (Path(__file__).parents[2] / "docs/wire.md").read_text()
@@ -50,7 +50,7 @@ messages = st.builds(
     heard=st.lists(st.builds(wire.Heard, st.binary(max_size=2), counts), max_size=3),
     piece=st.none() | st.builds(wire.Piece, parcels, counts, blobs),
 )
-stars = st.integers(25, 250).map(lambda steps: steps / 50)
+stars = st.sampled_from(STARS[25:251].tolist())
 
 
 @given(
@@ -73,6 +73,11 @@ def test_a_profile_tells_what_was_only_seen_from_the_same_stars_given():
     decoded = Profile.decode(sent.encoded)
     assert decoded.ratings() == sent.ratings()
     assert decoded.rated.ratings() == {"7": 3.5}
+
+
+def test_quarters_of_a_star_arrive_as_they_were_given():
+    given = {str(quarters): quarters / 4 for quarters in range(2, 21)}
+    assert Profile.decode(Profile.of(given).encoded).ratings() == given
 
 
 @given(messages)

@@ -1,7 +1,7 @@
 """Requests by which the owner finds items, and says which item a mark means."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import chain, zip_longest
 
 from msgspec.structs import asdict
@@ -15,7 +15,7 @@ from peer.ratings.entry import locate
 from peer.ratings.owner import Owner
 from peer.service import schema
 from peer.service.advice import Advice
-from peer.service.api.editing import advice_by_domain, edited, marked, marked_item
+from peer.service.api.editing import edited, marked, marked_item
 from peer.service.api.routing import route
 from peer.service.peer import Peer
 
@@ -28,7 +28,9 @@ class ItemsApi:
     @route("GET", "/v1/search")
     async def search(self, query: schema.SearchQuery) -> schema.Found:
         """Items by title or id: in the catalog, among the owner's and among the neighbours'."""
-        return await asyncio.to_thread(_search, self.peer.owner, advice_by_domain(self.peer), query)
+        peer = self.peer
+        advices = list(map(peer.advice, [query.domain] if query.domain else peer.domains))
+        return await asyncio.to_thread(_search, peer.owner, advices, query)
 
     @route("PUT", "/v1/choices/{item}")
     async def settle(self, item: str, body: schema.Choice) -> schema.Settled:
@@ -58,17 +60,14 @@ class ItemsApi:
         return schema.Settled(**shown, dropped=dropped.value if dropped else None)
 
 
-def _search(owner: Owner, advice: Mapping[str, Advice], query: schema.SearchQuery) -> schema.Found:
-    every = dict.fromkeys([*owner.domains, *owner.catalogs, *advice])
+def _search(owner: Owner, advices: list[Advice], query: schema.SearchQuery) -> schema.Found:
     exact, alike = [], []
-    for domain in [query.domain] if query.domain else every:
-        shelf = owner.shelf(domain)
-        heard_of = advice[domain].known.heard_of if domain in advice else []
-        sources = shelf.catalog, shelf.marks, heard_of
-        exact += [marked(shelf, known) for known in matching.named(query.q, *sources)]
-        fitting = matching.search(query.q, *sources, max(query.n, SEARCH_POOL))
-        fitting = advice[domain].known.by_fame(fitting) if domain in advice else fitting
-        alike.append([marked(shelf, known) for known in fitting[: query.n]])
+    for advice in advices:
+        shelf, known = advice.owner, advice.known
+        sources = shelf.catalog, known.unlisted
+        exact += [marked(shelf, one) for one in matching.named(query.q, *sources)]
+        fitting = known.by_fame(matching.search(query.q, *sources, max(query.n, SEARCH_POOL)))
+        alike.append([marked(shelf, one) for one in fitting[: query.n]])
     in_turn = filter(None, chain.from_iterable(zip_longest(*alike)))  # each domain's best first
     # Whoever types "300" means the title sooner than the item with that number.
     numbered = [

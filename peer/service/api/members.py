@@ -115,7 +115,7 @@ class MembersApi:
     async def appoint(self, who: str) -> schema.Member:
         """Make an admin, who stays one until removed. Only the founder can."""
         peer, found = self.peer, await self._find(who)
-        if not peer.is_founder:
+        if not peer.node.is_founder:
             raise InputError("Only the founder can make an admin.")
         if not found.admin:
             await peer.decree(Grant(bytes.fromhex(found.id)))
@@ -127,7 +127,7 @@ class MembersApi:
         peer, found = self.peer, await self._find(who)
         node, member = peer.node, bytes.fromhex(found.id)
         peer.check_may_remove()
-        if found.admin and not peer.is_founder:
+        if found.admin and not peer.node.is_founder:
             raise InputError("Only the founder can remove an admin, and nobody the founder.")
         keeping = (query or schema.RemovalQuery()).invitees == "keep"
         behind = self._behind(member)
