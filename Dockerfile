@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 WORKDIR /opt/swarmix
 COPY pyproject.toml constraints.txt ./

@@ -48,7 +48,7 @@ class Seating(msgspec.Struct):
     data: str
     hosts: list[str] = msgspec.field(default_factory=lambda: [FIRST])
 
-    def place(self, host: str, data: "Dataset", invite: Invite) -> Place:
+    def place(self, host: str, data: Dataset, invite: Invite) -> Place:
         """Buddies are earlier hosts, so the graph is connected; and names outlast an address."""
         if host not in self.hosts:
             self.hosts.append(host)

@@ -1,12 +1,7 @@
 """Tables that forget, so that no peer can make another's memory grow."""
 
-from typing import TypeVar
 
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-def remember(table: dict[K, V], key: K, value: V, most: int) -> None:
+def remember[K, V](table: dict[K, V], key: K, value: V, most: int) -> None:
     """Put an entry last. Beyond `most`, those that were put longest ago go."""
     table.pop(key, None)
     table[key] = value

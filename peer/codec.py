@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from peer.errors import RefusedError
-
-T = TypeVar("T")
 
 Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Stamp = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -25,7 +23,7 @@ encode: Callable[[object], bytes] = msgspec.msgpack.Encoder().encode
 _decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
 
 
-def decode(data: bytes | memoryview, kind: type[T]) -> T:
+def decode[T](data: bytes | memoryview, kind: type[T]) -> T:
     """Decoding straight into types stops at the first surprise, before it can cost memory."""
     try:
         value: T = _decoder(kind).decode(data)

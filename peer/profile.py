@@ -1,6 +1,7 @@
 """A profile: one person's ratings, as arrays to compute with and as bytes to sign."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property
 from hashlib import blake2b
 from itertools import chain
 from typing import Annotated, NamedTuple, Self
@@ -9,7 +10,6 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import astuple
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer import codec, limits
 from peer.errors import RefusedError
@@ -213,7 +213,7 @@ class Profile:
         return np.zeros(len(self.keys), np.bool_) if self._seen is None else self._seen
 
     @cached_property
-    def rated(self) -> "Profile":
+    def rated(self) -> Profile:
         """Without what was only seen, and without days and order."""
         keys, steps = self.keys[~self.seen], self.steps[~self.seen]
         named = {key: self.named[key] for key in keys[keys < 0].tolist()}
@@ -238,7 +238,7 @@ class Profile:
     def ratings(self) -> dict[str, float]:
         return dict(zip(map(self.item, self.keys.tolist()), self.values.tolist(), strict=True))
 
-    def renamed(self, names: Mapping[int, Described]) -> "Profile":
+    def renamed(self, names: Mapping[int, Described]) -> Profile:
         """The same ratings with some keys' items under other names; a double keeps one rating."""
         if not names:
             return self

@@ -1,10 +1,10 @@
 """Several profiles end to end, so that one numpy call serves them all."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer.profile import EMPTY, Aliased, Flags, Floats, Ints, Keys, Profile
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @click.option("--balanced", is_flag=True, help="Make the communities equal in size.")
 @json_option
 def communities(
-    data: DataChoice, count: int, centre: "Centre", balanced: bool, as_json: bool
+    data: DataChoice, count: int, centre: Centre, balanced: bool, as_json: bool
 ) -> None:
     """Show a data set's communities, and their telling titles."""
     from bootstrap.frac.build import build

@@ -185,7 +185,7 @@ def simulate(
         _show(outcome, best(outcome.baselines))
 
 
-def _show(outcome: "Outcome", baselines: "dict[str, Best]") -> None:
+def _show(outcome: Outcome, baselines: dict[str, Best]) -> None:
     def shares(*values: float) -> list[str]:
         return [f"{value:.3f}" for value in values]
 

@@ -37,7 +37,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         hide_one: bool = False,
         protocol: Protocol | None = None,
         **settings: Any,
-    ) -> "Recipe":
+    ) -> Recipe:
         digest = hashlib.sha256(msgspec.json.encode([data.users, data.items]))
         for array in (data.indptr, data.columns, data.values):
             digest.update(array.tobytes())

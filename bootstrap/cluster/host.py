@@ -85,5 +85,5 @@ class Host(Protocol):
     room: Room
     is_lost: bool
 
-    def running(self, folder: "Folder", lock: int) -> AbstractAsyncContextManager[Peers]:
+    def running(self, folder: Folder, lock: int) -> AbstractAsyncContextManager[Peers]:
         """No peer outlives the block, or the launcher. `lock` is the descriptor of the folder's."""

@@ -54,7 +54,7 @@ class Plan:
         visitor: bool = False,
         scheduler: str | None = None,
         **options: Any,
-    ) -> "Plan":
+    ) -> Plan:
         """Refuses what it can without the hosts, before anything is written or started."""
         if len(data.users) < 2:
             raise InputError(f"A swarm needs two users or more, and {data.name} has one.")
@@ -167,7 +167,7 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
                 await call(members[0], f"/v1/edition?domain={train.domain}", "POST", content)
 
         graph = buddy_graph(recipe.peers, Random(recipe.seed)) + [[0]] * plan.visitor
-        await _together([publish(), *map(introduce, range(plan.size), graph)])
+        await _together([publish(), *map(introduce, range(plan.size, strict=True), graph)])
         watcher = Watcher(members, call, truth, interval)
         page = await stack.enter_async_context(serve_page(recipe.data, watcher, groups, graph))
         listing = {"peers": [member.listed for member in members], "page": page}

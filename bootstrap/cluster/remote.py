@@ -51,7 +51,7 @@ class Worker:
         self._sent_at: float | None = None  # of the batch that is on its way
 
     @asynccontextmanager
-    async def running(self, folder: Folder, lock: int) -> AsyncIterator["Worker"]:
+    async def running(self, folder: Folder, lock: int) -> AsyncIterator[Worker]:
         there = [self.worker]
         try:
             lease = await self._client.scatter("lease", workers=there, hash=False, direct=False)

@@ -174,7 +174,7 @@ class Dataset:
             )
         return profiles
 
-    def matrix(self, kind: type[float | np.float32] = float) -> "csr_array":
+    def matrix(self, kind: type[float | np.float32] = float) -> csr_array:
         """Users by items, in stars. A copy, which the caller may change."""
         from scipy.sparse import csr_array  # slow to import
 

@@ -26,7 +26,7 @@ class DataChoice:
     domain: str = FILMS
     ordered: bool = False
 
-    def load(self) -> "Dataset":
+    def load(self) -> Dataset:
         from bootstrap.data.load import load  # numpy would slow down --help
 
         return load(**asdict(self))

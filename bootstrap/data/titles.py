@@ -37,7 +37,7 @@ class _Columns(NamedTuple):
     genres: genres.Reader
 
     @classmethod
-    def of(cls, layout: Layout, file: str, rated: Set[str]) -> "_Columns":
+    def of(cls, layout: Layout, file: str, rated: Set[str]) -> _Columns:
         def fit(name: str) -> int:
             column = layout.find([name])
             cells = [] if column is None else layout.cells(column)

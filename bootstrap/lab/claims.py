@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
             return "not testable"
         return "held" if self.held else "not held"
 
-    def untestable(self, why: str) -> "Verdict":
+    def untestable(self, why: str) -> Verdict:
         return Verdict(None, f"{self.evidence}; {why}")
 
 

@@ -4,7 +4,6 @@ import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from rich.console import Console
@@ -13,12 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from peer.errors import InputError
 
-T = TypeVar("T")
-
 PATIENCE = 10  # seconds for a scheduler to answer, and then to have a worker
 
 
-def run(
+def run[T](
     jobs: Sequence[Callable[[], T]], label: str, cores: int | None, scheduler: str | None
 ) -> list[T]:
     """The jobs' results, in order. With no number of cores, all are used."""
@@ -27,7 +24,7 @@ def run(
         return list(track(parallel(delayed(tuned)(job) for job in jobs), label, len(jobs)))
 
 
-def apart(jobs: Sequence[Callable[[], T]], cores: int | None) -> list[T]:
+def apart[T](jobs: Sequence[Callable[[], T]], cores: int | None) -> list[T]:
     """The same, with a new process for each job, so that its peak memory is its own."""
     with ProcessPoolExecutor(cores, max_tasks_per_child=1) as pool:
         futures = [pool.submit(tuned, job) for job in jobs]
@@ -39,7 +36,7 @@ def apart(jobs: Sequence[Callable[[], T]], cores: int | None) -> list[T]:
     return [future.result() for future in futures]
 
 
-def tuned(job: Callable[[], T]) -> T:
+def tuned[T](job: Callable[[], T]) -> T:
     """One BLAS thread keeps sums repeatable. Collecting seldom spares scans of a huge heap."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000, 50, 100)
@@ -51,7 +48,7 @@ def tuned(job: Callable[[], T]) -> T:
         gc.collect()  # a swarm is full of reference cycles
 
 
-def track(steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def track[T](steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """The steps, with a progress bar on stderr if that is a terminal."""
     console = Console(stderr=True)
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()

@@ -187,7 +187,7 @@ class Network:
             self.exchanges += 1
             try:
                 self._converse(peer, exchange)
-            except (ConnectionError, RefusedError):
+            except ConnectionError, RefusedError:
                 self.unanswered += 1
                 node.fail(exchange)
         node.take_events()  # there is no disk to act on them with

@@ -31,7 +31,7 @@ def emit_json(value: object, indent: int | None = 2) -> None:
     click.echo(json.dumps(value, indent=indent))
 
 
-def tabulate(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
+def tabulate(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     from rich import box
     from rich.table import Table
     from rich.text import Text
@@ -60,4 +60,6 @@ def _long_table(rows: Sequence[Sequence[object]]) -> None:
     """Padded and never folded, since rich takes many seconds over a whole collection."""
     cells = [list(map(plain, row)) for row in rows]
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
-    click.echo("\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+    click.echo(
+        "\n".join("   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
+    )

@@ -67,7 +67,7 @@ def run(
     uvloop.run(_run(dir, options, as_json))
 
 
-async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
+async def _run(folder: Path | None, options: Options, as_json: bool) -> None:
     import asyncio
 
     from peer.service.daemon import serve
@@ -90,7 +90,7 @@ async def _run(folder: Path | None, options: "Options", as_json: bool) -> None:
     os._exit(0)
 
 
-def _greet(api: "Api", home: Home, options: "Options") -> None:
+def _greet(api: Api, home: Home, options: Options) -> None:
     """The lines name the token and the invite without showing them, since they end up in logs."""
     from peer.service.status import nowhere_to_dial
 

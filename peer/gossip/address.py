@@ -31,7 +31,7 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         """HOST:PORT, or https://HOST[:PORT][/PATH]."""
         if match := len(text) <= _MAX_LENGTH and (_PLAIN.fullmatch(text) or _HTTPS.fullmatch(text)):
             host, port = match["ip"] or match["name"], int(match["port"] or _HTTPS_PORT)
@@ -49,7 +49,7 @@ class HttpsAddress(Address):
 
     path: str
 
-    def __new__(cls, host: str, port: int, path: str) -> "HttpsAddress":
+    def __new__(cls, host: str, port: int, path: str) -> HttpsAddress:
         address = super().__new__(cls, host, port)
         address.path = path
         return address

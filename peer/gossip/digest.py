@@ -3,12 +3,12 @@
 The salt is new in each exchange, so a collision delays an entry by one exchange at most.
 """
 
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer.gossip import wire
 from peer.gossip.entry import Entry

@@ -6,7 +6,6 @@ A knock is sealed under the swarm's lasting key instead.
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
-from typing import TypeVar
 
 from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_decrypt as decrypt
 from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as encrypt
@@ -27,7 +26,7 @@ _PURPOSE = b"swarmix message"
 _PHASE = slice(5, HEADER_BYTES)
 _KNOCK = bytes(4)
 
-Content = TypeVar("Content", wire.Message, wire.Knock)
+type Sealable = wire.Message | wire.Knock
 
 
 class Envelopes:
@@ -40,9 +39,7 @@ class Envelopes:
         self._key = key
         self._start = bytes([wire.VERSION]) + _tag(swarm.key)
 
-    def seal(
-        self, content: wire.Message | wire.Knock, nonce: bytes, answering: bytes = b""
-    ) -> bytes:
+    def seal(self, content: Sealable, nonce: bytes, answering: bytes = b"") -> bytes:
         """An answer is bound to its request's nonce, so that it fits no other."""
         knock = isinstance(content, wire.Knock)
         return self.seal_encoded(codec.encode(content), nonce, answering, knock=knock)
@@ -66,7 +63,7 @@ class Envelopes:
         if not is_knock(envelope) and envelope[_PHASE] != _tag(self._gossip_key()):
             raise RefusedError("wrong-key")
 
-    def open(self, envelope: bytes, kind: type[Content], answering: bytes = b"") -> Content:
+    def open[T: Sealable](self, envelope: bytes, kind: type[T], answering: bytes = b"") -> T:
         self.check(envelope)
         if len(envelope) < ENVELOPE_BYTES or is_knock(envelope) != (kind is wire.Knock):
             raise RefusedError("malformed")

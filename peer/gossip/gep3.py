@@ -6,13 +6,9 @@ Steps 4 to 6 of the paper's algorithm are here, and an instance fills in what th
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, TypeVar
-
-K = TypeVar("K", bound=Hashable)
-S = TypeVar("S")
 
 
-class Gep3(ABC, Generic[K, S]):
+class Gep3[K: Hashable, S](ABC):
     def __init__(
         self, size: int, identify: Callable[[S], K], utility: Callable[[S], float]
     ) -> None:

@@ -31,7 +31,7 @@ class Partner(NamedTuple):
     entry: Entry | None = None  # if it was chosen from a cache
 
     @classmethod
-    def of(cls, entry: Entry) -> "Partner":
+    def of(cls, entry: Entry) -> Partner:
         return cls(entry.record.address, entry.origin == LOCAL, entry)
 
 

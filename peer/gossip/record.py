@@ -1,10 +1,10 @@
 """A record: what one author last said on one topic, signed. All that gossip spreads is records."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Annotated
 
 from msgspec import Meta
-from propcache import cached_property
 
 from peer import codec, limits
 from peer.errors import InputError, RefusedError
@@ -73,7 +73,7 @@ class Record:
         self.former = head.startswith(_UNSIGNED)
         self.words = self.author[:8] + head[:8]  # what a digest tells apart
 
-    def follows(self, other: "Record") -> bool:
+    def follows(self, other: Record) -> bool:
         """A former record does not say when its body was edited."""
         return self.version > other.version if other.former else self.rank > other.rank
 

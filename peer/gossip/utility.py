@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, filterfalse
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from peer.profile import Floats, Profile
 from peer.recommend.similarity import Similarity, cosine
 from peer.recommend.timeliness import timeliness
 from peer.stack import Stack
-
-T = TypeVar("T")
 
 
 class Scorer:
@@ -111,7 +109,7 @@ def select(similar: list[Entry], size: int, voters: int) -> Selection:
     return Selection(chosen, (similar[max(last, voters - 1)].similarity, timely_bar))
 
 
-def in_turn(similar: list[T], timely: list[T], size: int, voters: int) -> tuple[list[T], int]:
+def in_turn[T](similar: list[T], timely: list[T], size: int, voters: int) -> tuple[list[T], int]:
     """Who gets the slots, and how far down the two rankings that goes."""
     chosen = dict.fromkeys(similar[:voters])
     depth = 0

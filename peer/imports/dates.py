@@ -31,7 +31,7 @@ def meanings(text: str) -> Meanings:
             moment = datetime.fromtimestamp(number(text), UTC)
         else:
             moment = datetime.fromisoformat(text.upper())
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return _spelled(" ".join(text.upper().split())[:80])
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)

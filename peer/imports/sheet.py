@@ -37,7 +37,7 @@ class Sheet:
         self.stream = stream
 
     @classmethod
-    def of(cls, name: str, header: Sequence[str], rows: Iterable[Row]) -> "Sheet":
+    def of(cls, name: str, header: Sequence[str], rows: Iterable[Row]) -> Sheet:
         sheet = cls(name, header, ())
         sheet.stream = sheet._named(rows)
         return sheet

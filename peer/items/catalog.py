@@ -3,12 +3,11 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
-from propcache import cached_property
 
 from peer import limits
 from peer.errors import InputError, RefusedError
@@ -228,7 +227,7 @@ class Catalog:
         """Items whose whole name, or else some words of it, the text misspells."""
         return [self[item] for item in self._finder.mistyped(text, limit)]
 
-    def extended(self, newer: "Catalog") -> "Catalog":
+    def extended(self, newer: Catalog) -> Catalog:
         """The catalog to publish next: the newer one, and whatever only this one knows."""
         if not len(self) or not len(newer):
             return self if len(self) else newer
@@ -251,7 +250,7 @@ class Catalog:
         self._check_numbering(newer)
         return Catalog(items.values(), self.domain)
 
-    def _check_numbering(self, newer: "Catalog") -> None:
+    def _check_numbering(self, newer: Catalog) -> None:
         """Data with its own ids for the same films would list each twice, and split its ratings."""
         former = {known.title: known.item for known in self if known.item not in newer}
         doubled = [

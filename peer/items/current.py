@@ -1,22 +1,18 @@
 """An index that follows a changing set of items, since building one anew takes long."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, TypeVar
 
 from peer.items.described import Described
 
-Source = TypeVar("Source")
-Index = TypeVar("Index")
 
-
-def differing(old: Mapping[str, Source], new: Mapping[str, Source]) -> list[str]:
+def differing[Source](old: Mapping[str, Source], new: Mapping[str, Source]) -> list[str]:
     """The items that came, changed or went."""
     changed = [i for i, now in new.items() if (was := old.get(i)) is not now and was != now]
     some_went = len(old) + sum(item not in old for item in changed) > len(new)
     return [*changed, *(item for item in old if item not in new)] if some_went else changed
 
 
-class Current(Generic[Source, Index]):
+class Current[Source, Index]:
     """No index that it gave ever changes, so threads may share it. At worst, two do one job."""
 
     def __init__(

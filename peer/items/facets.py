@@ -40,7 +40,7 @@ class Facets(NamedTuple):
         places = {genre: np.array(listed) for genre, listed in genres.items()}
         return cls(np.array(keys, np.int64), np.array(years), places, np.array(creators))
 
-    def changed(self, gone: Sequence[Described], new: Sequence[Described], domain: str) -> "Facets":
+    def changed(self, gone: Sequence[Described], new: Sequence[Described], domain: str) -> Facets:
         """A copy without some items, and with some others."""
         kept = ~locate(np.sort(keys_of((known.item for known in gone), domain)), self.keys)[1]
         moved, added = kept.cumsum(dtype=np.int32) - 1, Facets.of(new, domain)

@@ -21,7 +21,7 @@ class Hashed:
         self._pairs = packed.cast("Q")
 
     @classmethod
-    def of(cls, pairs: "array[int]") -> Self:
+    def of(cls, pairs: array[int]) -> Self:
         return cls(memoryview(np.sort(np.asarray(pairs)).tobytes()))
 
     def candidates(self, term: str) -> Sequence[int]:

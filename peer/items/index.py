@@ -147,7 +147,7 @@ class MatchIndex(Matcher):
         self._entries: dict[tuple[Kind, str], list[Entry]] = {}
         self._keys_by_year: dict[int | None, list[tuple[str, str]]] = {}  # each with its item
 
-    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> "MatchIndex":
+    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> MatchIndex:
         """A copy without some items, and with some others."""
         (old_entries, old_keys), (entries, keys) = _tables(gone), _tables(new)
         items, copy = {known.item for known in gone}, MatchIndex()
@@ -211,7 +211,7 @@ class SearchIndex:
             spelled = map(" ".join, spellings(known, parsed))
             self._lines[known.item] = f" {' | '.join(spelled)} | {parsed.year or ''}"
 
-    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> "SearchIndex":
+    def changed(self, gone: Sequence[Described], new: Sequence[Described]) -> SearchIndex:
         """A copy without some items, and with some others."""
         copy, kept = SearchIndex(new), dict(self._lines)
         for known in gone:

@@ -64,7 +64,7 @@ class Invite(NamedTuple):
         return f"{SCHEME}{VERSION}/{text.rstrip('=')}"
 
     @classmethod
-    def decode(cls, text: str) -> "Invite":
+    def decode(cls, text: str) -> Invite:
         """No error repeats the text."""
         damaged = InputError("The invite is cut short or damaged. Copy it again, whole.")
         match = re.fullmatch(SCHEME + r"([0-9]{1,3})/([\w-]+)", "".join(text.split()), re.ASCII)
@@ -81,7 +81,7 @@ class Invite(NamedTuple):
             if fingerprint(body)[:_CHECK_BYTES] != check:
                 raise damaged
             invite = _of_version_1(body) if version == 1 else _of_version_2(body)
-        except (binascii.Error, RefusedError):
+        except binascii.Error, RefusedError:
             raise damaged from None
         if len(invite.swarm.founder) not in (0, 32):
             raise damaged

@@ -22,16 +22,16 @@ class Membership(NamedTuple):
     introduced: tuple[bytes, ...] = ()  # by the invite: members who may give the key
 
     @classmethod
-    def founded(cls, founder: Identity) -> "Membership":
+    def founded(cls, founder: Identity) -> Membership:
         return cls(Swarm(secrets.token_bytes(32), founder.key), GossipKey(secrets.token_bytes(32)))
 
     @classmethod
-    def by_key(cls, swarm: Swarm) -> "Membership":
+    def by_key(cls, swarm: Swarm) -> Membership:
         """Of a swarm that admits whoever has its key."""
         return cls(swarm, swarm.first_key)
 
     @classmethod
-    def invited(cls, invite: Invite, member: Identity) -> "Membership":
+    def invited(cls, invite: Invite, member: Identity) -> Membership:
         return cls(invite.swarm, invite.key, invite.admission_of(member.key), (), invite.introduced)
 
 

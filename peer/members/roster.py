@@ -67,7 +67,7 @@ class Roster:
         known = self.members.get(member)
         return known.last if known and known.last else None
 
-    def copy(self) -> "Roster":
+    def copy(self) -> Roster:
         return Roster(dict(self.members), dict(self.spent), self.size)
 
 

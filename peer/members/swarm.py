@@ -2,11 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from msgspec import Meta
 from nacl.pwhash import argon2id
-from propcache import cached_property
 
 from peer import codec
 from peer.members.identity import fingerprint

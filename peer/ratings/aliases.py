@@ -27,9 +27,9 @@ class _Group:
 
     name: Described
     ids: dict[str, str]
-    parent: "_Group | None" = None
+    parent: _Group | None = None
 
-    def root(self) -> "_Group":
+    def root(self) -> _Group:
         group = self
         while group.parent:
             group.parent = group.parent.parent or group.parent
@@ -41,7 +41,7 @@ class _Group:
         name = self.name
         return _OWNER not in self.ids, not name.title, not naming.is_id(name.item), name
 
-    def merge(self, other: "_Group") -> bool:
+    def merge(self, other: _Group) -> bool:
         ours, theirs = self.root(), other.root()
         if ours is not theirs:
             if naming.contradict(ours.ids, theirs.ids):

@@ -67,7 +67,7 @@ class Edit:
         values |= interest_by_domain([visit for visit in visits if visit.domain in touched], now)
         return replace(_without(old, touched), visits=visits, interest=values, visited=visited)
 
-    def gathering(self, owner: Owner) -> "Edit":
+    def gathering(self, owner: Owner) -> Edit:
         """The same edit, in which a new shared rating draws its item's visits to its own id."""
         if not (self.changes and owner.visited) or self.visits or self.clear_visits:
             return self
@@ -81,19 +81,19 @@ class Edit:
                     names[item] = mark.described
         return self.renaming(owner, names)
 
-    def preferring(self, owner: Owner, chosen: Mapping[str, object]) -> "Edit":
+    def preferring(self, owner: Owner, chosen: Mapping[str, object]) -> Edit:
         """The same edit with some preferences. Sharing that is chosen outlasts a pending leave."""
         if not chosen:
             return self
         facts = {**self.facts, RESUME: False} if "share" in chosen else self.facts
         return replace(self, preferences=structs.replace(owner.preferences, **chosen), facts=facts)
 
-    def logging(self, visits: Sequence[Visit], names: Mapping[str, Described]) -> "Edit":
+    def logging(self, visits: Sequence[Visit], names: Mapping[str, Described]) -> Edit:
         """The same edit with these visits, each to the item that `names` gives for its id."""
         renamed = [structs.replace(visit, item=names[visit.item].item) for visit in visits]
         return replace(self, visits=renamed, visited={k.item: k for k in names.values()})
 
-    def renaming(self, owner: Owner, names: Mapping[str, Described]) -> "Edit":
+    def renaming(self, owner: Owner, names: Mapping[str, Described]) -> Edit:
         """The same edit, with some of the owner's visited items under other names."""
         before = {item: owner.visited_as(item) for item in owner.interest}
         after = {item: names.get(item, known) for item, known in before.items()}

@@ -1,11 +1,11 @@
 """What the owner enters by hand: a rating or mark, or its removal."""
 
 import heapq
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
-from propcache import cached_property
 
 from peer import limits
 from peer.errors import InputError

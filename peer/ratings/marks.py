@@ -38,7 +38,7 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     place: Annotated[int, msgspec.Meta(ge=0, lt=2**53)] = 0  # in the owner's order; 0 is unknown
     changed: Day | None = None  # when the owner last had their say, if that is not `date`
     former: tuple[Stars, ...] = ()  # ratings that it had before, by which an old file is known
-    guess: "Guess | None" = None
+    guess: Guess | None = None
 
     def __post_init__(self) -> None:
         for day in filter(None, (self.date, self.changed)):

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
-from propcache import cached_property
 
 from peer.items import domains
 from peer.items.catalog import Catalog, no_catalog

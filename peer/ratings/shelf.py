@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
-from propcache import cached_property
 
 from peer.items import naming
 from peer.items.catalog import Catalog

@@ -1,9 +1,7 @@
 """The owner's and the neighbours' items outside the catalog: with no edition, all of them."""
 
 from collections.abc import Mapping
-from functools import partial
-
-from propcache import cached_property
+from functools import cached_property, partial
 
 from peer.items.current import Current
 from peer.items.described import Described

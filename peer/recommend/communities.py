@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer import limits
 from peer.errors import RefusedError

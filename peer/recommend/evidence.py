@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from propcache import cached_property
 
 from peer.profile import EMPTY, Flags, Floats, Indices, Keys, Profile, locate
 from peer.recommend.communities import Communities
@@ -49,7 +49,7 @@ class Evidence:
     news: bool = True  # whether trends and friends' favourites count, even apart from the taste
     fans: str = "people with your taste"  # what a reason calls those who share `taste`
 
-    def through(self, taste: Profile, neighbors: Sequence[Neighbor]) -> "Evidence":
+    def through(self, taste: Profile, neighbors: Sequence[Neighbor]) -> Evidence:
         """The same evidence as someone of another taste would have it, with these neighbours."""
         scores = cosine(taste, Stack([neighbor.profile for neighbor in neighbors])).tolist()
         scored = (n._replace(similarity=s) for n, s in zip(neighbors, scores, strict=True))
@@ -117,7 +117,7 @@ class Scores(NamedTuple):
     tie_breaks: Floats | None = None
     credit: Callable[[int], Credit] = lambda key: Credit()
 
-    def where(self, chosen: Flags | Indices) -> "Scores":
+    def where(self, chosen: Flags | Indices) -> Scores:
         chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen  # far quicker
         ties = None if self.tie_breaks is None else self.tie_breaks[chosen]
         return Scores(self.keys[chosen], self.scores[chosen], ties, self.credit)

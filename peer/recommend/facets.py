@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer.items.facets import Facets
 from peer.items.titles import words

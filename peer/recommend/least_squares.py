@@ -1,11 +1,11 @@
 """EASE solved over a few hundred rows instead of everybody: the edition's and the neighbours'."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from propcache import cached_property
 
 from peer.profile import Floats, Indices
 

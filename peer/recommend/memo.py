@@ -1,9 +1,7 @@
 """Work that outlasts the owner's next rating, under a key that holds all that it depends on."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 KEPT = 5  # results, of a few megabytes each with a large edition
 
@@ -14,7 +12,7 @@ class Memo:
     def __init__(self) -> None:
         self._kept: dict[Hashable, Any] = {}
 
-    def recall(self, key: Hashable, work: Callable[[], Result]) -> Result:
+    def recall[Result](self, key: Hashable, work: Callable[[], Result]) -> Result:
         kept = self._kept
         result: Result = kept[key] if key in kept else work()
         others = [pair for pair in self._kept.items() if pair[0] != key]

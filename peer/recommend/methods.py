@@ -12,7 +12,7 @@ Method = Literal["most-frequent", "ridge", "community", "next"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
 
-def recommender(method: Method) -> "Recommender":
+def recommender(method: Method) -> Recommender:
     found: Recommender = import_module(f"{__package__}.{method.replace('-', '_')}").RECOMMENDER
     return found
 

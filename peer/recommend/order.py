@@ -1,7 +1,8 @@
 """Order votes: each of the owner's items votes for what the neighbours have near it in time."""
 
+from functools import cached_property
+
 import numpy as np
-from propcache import cached_property
 
 from peer.profile import Floats
 from peer.recommend.tally import Table

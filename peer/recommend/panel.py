@@ -4,9 +4,9 @@ The owner's rating changes none of it, so whatever is worked out from a panel al
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-from propcache import cached_property
 
 from peer.profile import EMPTY, STEPS_PER_STAR, Flags, Floats, Indices, Keys, Profile, locate
 from peer.recommend.communities import Communities

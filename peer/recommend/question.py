@@ -9,10 +9,10 @@ friends of `with`. An item's appeal to a person is its score over that of their 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from propcache import cached_property
 
 from peer import limits
 from peer.items.described import Described

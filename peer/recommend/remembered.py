@@ -2,13 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
-
-Source = TypeVar("Source")
-Result = TypeVar("Result")
 
 
-def remembered(work: Callable[[Source], Result]) -> Callable[[Source], Result]:
+def remembered[Source, Result](work: Callable[[Source], Result]) -> Callable[[Source], Result]:
     """Like a cached property, for a function that lives outside the source's class."""
     name = f"{work.__module__}.{work.__name__}"
 

@@ -1,9 +1,9 @@
 """Scores that remember where they came from, so that each can be credited and nobody dominates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from propcache import cached_property
 
 from peer.profile import Floats, Indices
 from peer.recommend.evidence import Credit, Evidence, Scores

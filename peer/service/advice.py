@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-
-from propcache import cached_property
+from functools import cached_property
 
 from peer.gossip.ages import DAY
 from peer.gossip.entry import Entry
@@ -64,7 +63,7 @@ class Advice:
         self._similarity = similarity
         self.known = Known(owner, self._profiles, communities, self._memo, indexes)
 
-    def hearing(self, members: Collection[str]) -> "Advice":
+    def hearing(self, members: Collection[str]) -> Advice:
         """The same, for a question about these members, in which even the distrusted are heard."""
         unheard = {member: 1.0 for member in members if self._weights.get(member) == 0}
         if not unheard:

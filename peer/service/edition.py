@@ -43,7 +43,7 @@ class Content(NamedTuple):
     communities: Communities | None
     sources: tuple[Source, ...] = ()
 
-    def extended(self, newer: "Content") -> "Content":
+    def extended(self, newer: Content) -> Content:
         """What to publish next. Older titles stay in the catalog, and so do their sources."""
         sources = {source.name: source for source in (*self.sources, *newer.sources)}
         if len(sources) > MAX_SOURCES:
@@ -65,7 +65,7 @@ class Content(NamedTuple):
         return zlib.compress(packed, 4)  # higher levels take twice as long, and gain little
 
     @classmethod
-    def decode(cls, data: bytes, domain: str = FILMS) -> "Content":
+    def decode(cls, data: bytes, domain: str = FILMS) -> Content:
         try:
             packed = zlib.decompressobj().decompress(data, limits.MAX_EDITION_BYTES)
         except zlib.error as error:
@@ -84,7 +84,7 @@ class Content(NamedTuple):
         return codec.encode(_Prepared(_PREPARED_LAYOUT, catalog, communities, self.sources))
 
     @classmethod
-    def from_prepared(cls, data: memoryview, domain: str) -> "Content | None":
+    def from_prepared(cls, data: memoryview, domain: str) -> Content | None:
         """None if another version of Swarmix prepared it."""
         if codec.decode(data, _AnyLayout).layout != _PREPARED_LAYOUT:
             return None

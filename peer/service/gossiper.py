@@ -8,7 +8,7 @@ from random import Random
 from peer.bounded import remember
 from peer.errors import RefusedError
 from peer.gossip import wire
-from peer.gossip.envelope import NONCE_BYTES, Content, Envelopes, is_knock, nonce_of
+from peer.gossip.envelope import NONCE_BYTES, Envelopes, Sealable, is_knock, nonce_of
 from peer.gossip.exchange import Exchange
 from peer.gossip.pacing import Pacing
 from peer.gossip.partners import Partner
@@ -153,7 +153,7 @@ class Gossiper:
         if not answer.box:
             raise UnansweredError("did not let this peer in")
 
-    async def _ask(self, partner: Partner, content: Content) -> tuple[Content, int]:
+    async def _ask[T: Sealable](self, partner: Partner, content: T) -> tuple[T, int]:
         envelope = await self._seal(content)
         sealed, host = await self._dialler.send(partner, envelope)
         return self.envelopes.open(sealed, type(content), nonce_of(envelope)), host
@@ -172,14 +172,14 @@ class Gossiper:
             self._pacing.stamp(answer, time.time(), answering=True)
         return await self._seal(answer, answering=nonce)
 
-    def _open_once(self, envelope: bytes, kind: type[Content]) -> Content:
+    def _open_once[T: Sealable](self, envelope: bytes, kind: type[T]) -> T:
         content, nonce = self.envelopes.open(envelope, kind), nonce_of(envelope)
         if nonce in self._nonces:
             raise RefusedError("replayed")
         remember(self._nonces, nonce, None, REMEMBERED_NONCES)
         return content
 
-    async def _seal(self, content: wire.Message | wire.Knock, answering: bytes = b"") -> bytes:
+    async def _seal(self, content: Sealable, answering: bytes = b"") -> bytes:
         """A message confirms all that its sender has heard, so that is stored first."""
         self._peer.react()
         stored = await self._peer.saver.flush()

@@ -1,11 +1,11 @@
 """Every item of one domain that a peer knows of, each under one id, and what is known of it."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
-from propcache import cached_property
 
 from peer.items.catalog import Catalog
 from peer.items.described import Described

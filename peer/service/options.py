@@ -39,14 +39,14 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     auth: bool = True
     token: str | None = None
 
-    def over(self, earlier: "Options") -> "Options":
+    def over(self, earlier: Options) -> Options:
         given = {name: value for name, value in asdict(self).items() if value is not None}
         given |= {name: None for name in _FORGETTABLE if given.get(name) == "none"}
         if given.get("mailbox"):  # a later start may be from another working folder
             given["mailbox"] = str(Path(given["mailbox"]).expanduser().absolute())
         return replace(earlier, **given)
 
-    def remembered(self) -> "Options":
+    def remembered(self) -> Options:
         """Not the secrets, nor what has a home of its own, and never a door left open."""
         return replace(self, buddies=(), open=None, share=None, auth=True, token=None)
 

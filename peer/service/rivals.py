@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from peer.service.peer import Peer
 
 
-def conflict(peer: "Peer") -> str | None:
+def conflict(peer: Peer) -> str | None:
     if not peer.node.author.rivals:
         return None
     return (
@@ -30,7 +30,7 @@ def conflict(peer: "Peer") -> str | None:
     )
 
 
-async def choose(peer: "Peer", keep: Literal["swarm", "this"]) -> None:
+async def choose(peer: Peer, keep: Literal["swarm", "this"]) -> None:
     author = peer.node.author
     if not author.rivals:
         raise InputError("There is nothing to choose: the swarm has no other version of this peer.")

@@ -188,7 +188,7 @@ class Metrics:
         self._peer = peer
         self._traffic = traffic
 
-    def collect(self) -> Iterator["Metric"]:
+    def collect(self) -> Iterator[Metric]:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
         node, traffic = self._peer.node, self._traffic

@@ -5,11 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from peer.errors import StorageError
-
-T = TypeVar("T")
 
 
 class Writer:
@@ -18,12 +15,12 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "swarmix-writer")
         self._storing = threading.Lock()
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run[T](self, work: Callable[[], T]) -> T:
         """`work` may take long to prepare, and touches the store only inside `storing`."""
         self._check_open()
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
-    async def store(self, write: Callable[[], T]) -> T:
+    async def store[T](self, write: Callable[[], T]) -> T:
         def work() -> T:
             with self.storing():
                 return write()

@@ -54,7 +54,7 @@ class Database:
                 raise
 
     @classmethod
-    def as_it_is(cls, home: Home) -> "Database":
+    def as_it_is(cls, home: Home) -> Database:
         """To read or copy a database of any format: with no `fill`, none is made or migrated."""
         return cls(home, None, {})
 

@@ -45,7 +45,7 @@ class Memory:
     answered: list[tuple[str, bool]] = field(default_factory=list)
     lost: list[tuple[str, bool]] = field(default_factory=list)
 
-    def for_another_swarm(self) -> "Memory":
+    def for_another_swarm(self) -> Memory:
         """The lineage stays, since the peer may come back to a swarm that has its withdrawals."""
         return Memory(lineage=self.lineage, ages=self.ages)
 

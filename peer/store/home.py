@@ -81,7 +81,7 @@ class Home:
                     fcntl.flock(note, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 except BlockingIOError:
                     return Running(**json.load(note))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             pass
         return None
 

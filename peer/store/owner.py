@@ -4,7 +4,6 @@ import sqlite3
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import msgspec
 
@@ -19,8 +18,6 @@ from peer.ratings.owner import Entered, Owner, Preferences
 from peer.ratings.step import MAX_STEPS, Step, step_between
 from peer.store.store import Store
 from peer.store.tables import OWNER_SCHEMA, put_facts
-
-T = TypeVar("T")
 
 
 def migrate_owner(connection: sqlite3.Connection) -> None:
@@ -54,7 +51,7 @@ def read_owner(store: Store, catalogs: Mapping[str, Catalog], now: float) -> Own
     return replace(owner, revision=int(now * 1000))  # so that no two runs use the same revision
 
 
-def _decoded(db: sqlite3.Connection, query: str, kind: type[T]) -> list[T]:
+def _decoded[T](db: sqlite3.Connection, query: str, kind: type[T]) -> list[T]:
     decoder = msgspec.json.Decoder(kind)
     return [decoder.decode(text) for (text,) in db.execute(query)]
 
@@ -124,7 +121,7 @@ def _write_steps(db: sqlite3.Connection, edit: Edit) -> None:
         db.execute(f"DELETE FROM steps WHERE number < ({oldest})", (MAX_STEPS,))
 
 
-def check_readable(values: Iterable[T], kind: type[T]) -> None:
+def check_readable[T](values: Iterable[T], kind: type[T]) -> None:
     """A constructor checks nothing, and a store with one bad value does not open again."""
     decoder = msgspec.msgpack.Decoder(kind)  # JSON would let NaN through, as null
     for value in values:

@@ -42,7 +42,7 @@ class PreparedFiles:
     def get(self, domain: str, edition: bytes) -> PreparedFile | None:
         try:
             file = PreparedFile(self._path(domain), len(edition))
-        except (OSError, ValueError):  # an empty file cannot be mapped
+        except OSError, ValueError:  # an empty file cannot be mapped
             return None
         return file if file.is_made_from(edition) else None
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,8 +11,6 @@ from peer.store.home import Home
 from peer.store.migrations import MIGRATIONS
 from peer.store.prepared import PreparedFiles
 from peer.store.tables import SCHEMA, get_fact, put_facts
-
-T = TypeVar("T")
 
 
 class RecordRow(NamedTuple):
@@ -52,7 +50,7 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def fact(self, name: str, kind: type[T]) -> T | None:
+    def fact[T](self, name: str, kind: type[T]) -> T | None:
         with self.database.explained():
             return get_fact(self._db, name, kind)
 
@@ -61,7 +59,7 @@ class Store:
         with self.database.explained():
             return bool(self._db.execute(query, (name, msgspec.msgpack.encode(value))).fetchone())
 
-    def required(self, name: str, kind: type[T]) -> T:
+    def required[T](self, name: str, kind: type[T]) -> T:
         if (value := self.fact(name, kind)) is None:
             raise self.database.damaged(f"it has no {name}")
         return value

@@ -2,11 +2,8 @@
 
 import sqlite3
 from collections.abc import Mapping
-from typing import TypeVar
 
 import msgspec
-
-T = TypeVar("T")
 
 OWNER_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS marks (item TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID",
@@ -32,7 +29,7 @@ SCHEMA = (
 )
 
 
-def get_fact(connection: sqlite3.Connection, name: str, kind: type[T]) -> T | None:
+def get_fact[T](connection: sqlite3.Connection, name: str, kind: type[T]) -> T | None:
     row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
     return msgspec.msgpack.decode(row[0], type=kind | None) if row else None
 

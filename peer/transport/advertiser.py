@@ -101,7 +101,7 @@ async def _call(address: Address, listener: Listener) -> str | None:
             answer, _ = await dialler.send(Partner(str(address), True), listener.probe)
             if answer == listener.proof:
                 return None
-        except (DeclinedError, RefusedError):
+        except DeclinedError, RefusedError:
             pass
         except UnansweredError as error:
             why = str(error)

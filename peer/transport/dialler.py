@@ -93,7 +93,7 @@ class Dialler:
         except aiohttp.ClientConnectorError as error:
             why = os.strerror(error.errno).lower() if error.errno else "no connection"
             raise UnansweredError(f"cannot be reached ({why})") from None
-        except (aiohttp.ClientError, HttpProcessingError, EOFError, OSError):
+        except aiohttp.ClientError, HttpProcessingError, EOFError, OSError:
             raise UnansweredError("broke off, or is not a Swarmix peer") from None
         self._traffic.bytes_received += framing.response_size(len(body))
         if response.status in _PROXY_FAILURES:
@@ -105,7 +105,7 @@ class Dialler:
             raise DeclinedError(meaning or f"did not take our gossip (HTTP {response.status})")
         return body, host_number(target.host)
 
-    async def _read(self, response: aiohttp.ClientResponse, transfer: "_Transfer") -> bytes:
+    async def _read(self, response: aiohttp.ClientResponse, transfer: _Transfer) -> bytes:
         size = response.content_length
         if response.status != 200:
             return await response.content.readexactly(min(size or 0, _GLANCE))
@@ -132,7 +132,7 @@ class _Transfer(aiohttp.Payload):
         self._transport: asyncio.Transport | None = None
 
     @asynccontextmanager
-    async def timed(self) -> AsyncIterator["_Transfer"]:
+    async def timed(self) -> AsyncIterator[_Transfer]:
         try:
             async with self._deadline:
                 yield self
@@ -193,7 +193,7 @@ async def _resolve(partner: Partner) -> list[Address]:
             async with asyncio.timeout(PATIENCE):
                 loop = asyncio.get_running_loop()
                 found = await loop.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             raise UnansweredError("has a name that does not resolve") from None
         hosts = list(dict.fromkeys(str(info[4][0]) for info in found))
     allowed = [

@@ -78,7 +78,7 @@ async def fetch(address: str, conditions: dict[str, str]) -> Fetched:
         raise FetchError(f"it did not answer in {SECONDS:g} seconds", may_pass=True) from None
     except aiohttp.ClientSSLError:
         raise FetchError("its certificate was refused", may_pass=True) from None
-    except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError):
+    except aiohttp.ClientError, HttpProcessingError, OSError, ValueError:
         raise FetchError("it cannot be reached, or broke off", may_pass=True) from None
     raise FetchError("it redirects without end")
 

@@ -232,7 +232,7 @@ class Listener(web.Server):
                 own.moved = len(body)
                 own.pace.received(len(chunk))
             return bytes(body)
-        except (OSError, HttpProcessingError, web.RequestPayloadError):
+        except OSError, HttpProcessingError, web.RequestPayloadError:
             raise RefusedError("truncated") from None
         finally:
             body.clear()  # aiohttp keeps a broken stream's error, and its traceback keeps this

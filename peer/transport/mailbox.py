@@ -60,7 +60,7 @@ class Mailbox:
         """Nothing, for a file that is half there or is not a letter."""
         try:
             envelopes: Sequence[bytes] = codec.decode(self._path(name).read_bytes(), _Envelopes)
-        except (RefusedError, FileNotFoundError):
+        except RefusedError, FileNotFoundError:
             return []
         return envelopes
 

@@ -24,7 +24,7 @@ class Proxy:
     network: Network | None = None  # where else it connects from
 
     @classmethod
-    def of(cls, advertised: Address | None, network: str | None) -> "Proxy":
+    def of(cls, advertised: Address | None, network: str | None) -> Proxy:
         path = advertised.path if isinstance(advertised, HttpsAddress) else None
         try:
             return cls(path, ipaddress.ip_network(network, strict=False) if network else None)

@@ -45,7 +45,7 @@ class Router:
         self.host = host
 
     @classmethod
-    async def find(cls, own_host: str) -> "Router":
+    async def find(cls, own_host: str) -> Router:
         """The first router on the network of `own_host` that has a public address."""
         error = RouterError("no router answered. Turn on UPnP in its settings")
         for host, location in list((await _search(own_host)).items())[:_MAX_ROUTERS]:
@@ -56,7 +56,7 @@ class Router:
         raise error
 
     @classmethod
-    async def _at(cls, host: str, location: str, own_host: str) -> "Router":
+    async def _at(cls, host: str, location: str, own_host: str) -> Router:
         with _explained():
             factory = UpnpFactory(_Requester(host, own_host), non_strict=True)
             for service in (await factory.async_create_device(location)).all_services:

@@ -2,12 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, get_args, get_type_hints
 
 import msgspec
 from aiohttp import web
-from propcache import cached_property
 
 from peer.errors import InputError, NotFoundError, StorageError
 from peer.items.described import ItemId

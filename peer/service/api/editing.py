@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from peer.errors import NotFoundError
 from peer.items.described import Described
@@ -15,10 +14,8 @@ from peer.service import schema
 from peer.service.advice import Advice
 from peer.service.peer import Peer
 
-T = TypeVar("T")
 
-
-async def edited(peer: Peer, plan: Callable[[Owner], tuple[Edit, T]]) -> T:
+async def edited[T](peer: Peer, plan: Callable[[Owner], tuple[Edit, T]]) -> T:
     """Make the edit that `plan` gives, and hand back what it gives beside that."""
     results = []
 

@@ -3,9 +3,9 @@
 import asyncio
 import secrets
 import time
+from functools import cached_property
 
 from msgspec.structs import replace
-from propcache import cached_property
 
 from peer.errors import InputError, NotFoundError
 from peer.gossip.address import is_local

@@ -1,9 +1,7 @@
 """Marks a method of the API as the answer to an HTTP request."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
-
-Method = TypeVar("Method", bound=Callable[..., Any])
+from typing import Any, NamedTuple
 
 
 class Route(NamedTuple):
@@ -16,7 +14,9 @@ class Route(NamedTuple):
 ROUTES: list[Route] = []
 
 
-def route(verb: str, path: str, media_type: str = "application/json") -> Callable[[Method], Method]:
+def route[Method: Callable[..., Any]](
+    verb: str, path: str, media_type: str = "application/json"
+) -> Callable[[Method], Method]:
     """The method's `query`, its `body` and the path's `{part}` are parameters of those names."""
 
     def register(method: Method) -> Method:
