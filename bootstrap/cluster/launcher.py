@@ -167,7 +167,7 @@ async def launch(plan: Plan, advance: Callable[[], None]) -> AsyncIterator[Clust
                 await call(members[0], f"/v1/edition?domain={train.domain}", "POST", content)
 
         graph = buddy_graph(recipe.peers, Random(recipe.seed)) + [[0]] * plan.visitor
-        await _together([publish(), *map(introduce, range(plan.size, strict=True), graph)])
+        await _together([publish(), *map(introduce, range(plan.size), graph, strict=True)])
         watcher = Watcher(members, call, truth, interval)
         page = await stack.enter_async_context(serve_page(recipe.data, watcher, groups, graph))
         listing = {"peers": [member.listed for member in members], "page": page}

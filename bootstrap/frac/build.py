@@ -106,7 +106,8 @@ def _common(stars: sparse.csr_array, keys: Keys) -> NDArray[np.intp]:
 def _sampled(has: sparse.csr_array) -> NDArray[np.intp]:
     """Users drawn by lot until they have enough ratings. In most data sets that is everybody."""
     drawn = np.random.default_rng(0).permutation(has.shape[0])
-    return np.sort(drawn[: np.diff(has.indptr)[drawn].cumsum().searchsorted(SAMPLED_RATINGS) + 1])
+    enough = np.diff(has.indptr)[drawn].cumsum().searchsorted(SAMPLED_RATINGS) + 1
+    return np.asarray(np.sort(drawn[:enough]))
 
 
 def _filled(rows: sparse.csr_array, values: NDArray[Any]) -> sparse.csr_array:

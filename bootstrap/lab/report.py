@@ -15,7 +15,7 @@ from bootstrap.lab.claims import CLAIMS, FRAC, Verdict
 from bootstrap.lab.simulation import CONTENDERS
 from bootstrap.lab.study import SIDE_BY_SIDE, Row, Series, Study
 from peer.gossip.settings import Settings
-from peer.profile import Ints
+from peer.profile import Indices
 
 PAGE = "report.html"
 FIGURES: dict[str, tuple[figures.Drawing, str]] = {
@@ -125,7 +125,7 @@ def _summary(study: Study) -> Iterator[list[str]]:
         ]
 
 
-def _degrees(protocol: str, ascending: Ints) -> list[str]:
+def _degrees(protocol: str, ascending: Indices) -> list[str]:
     top_tenth = ascending[-(len(ascending) // 10) :]
     return [
         protocol,
@@ -133,7 +133,7 @@ def _degrees(protocol: str, ascending: Ints) -> list[str]:
         f"{np.median(ascending):.0f}",
         f"{ascending[-1]:,}",
         f"{np.mean(ascending == 0):.1%}",
-        f"{top_tenth.sum() / max(ascending.sum(), 1):.0%}",
+        f"{top_tenth.sum() / (ascending.sum() or 1):.0%}",
     ]
 
 

@@ -134,6 +134,6 @@ def _heaviest(mass: Floats | Indices) -> Indices:
 
 def _gram(block: Block, emphasis: Floats, lengths: Floats) -> Floats:
     scaled = block * np.sqrt(emphasis, dtype=np.float32)[:, None]
-    gram = (scaled.T @ scaled).astype(float)
+    gram: Floats = (scaled.T @ scaled).astype(float)
     np.fill_diagonal(gram, lengths)
     return gram

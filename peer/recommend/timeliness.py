@@ -48,7 +48,7 @@ def pace(profile: Profile) -> Pace:
 def aged(ages: Ints, crowds: Ints, half_life: float = HALF_LIFE) -> Floats:
     """What each rating counts as a sign of the times: at most 1, and 0 with no day."""
     alone = (SITTING / np.maximum(crowds, SITTING)) ** BACKLOG_POWER
-    return np.where(crowds > 0, alone * np.exp2(-ages / half_life), 0.0)
+    return np.asarray(np.where(crowds > 0, alone * np.exp2(-ages / half_life), 0.0))
 
 
 def latest_days(cache: Stack, today: int) -> list[int]:
@@ -93,7 +93,8 @@ class _Traits:
         """The weight of how much each was rating around that day, which seldom changes."""
         if day != self._day:
             activity = self.activity * np.exp2(np.minimum(self.latest - day, 0) / HALF_LIFE)
-            self._day, self._active = day, ACTIVITY_WEIGHT * activity / (activity + HALF_ACTIVE)
+            self._active: Floats = ACTIVITY_WEIGHT * activity / (activity + HALF_ACTIVE)
+            self._day = day
         return self._active
 
 

@@ -1,6 +1,6 @@
 """The targets. A section names the runs that it needs, and makes rows of their results."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -48,7 +48,7 @@ def _figures(title: str, results: Sequence[Result]) -> Iterator[Row]:
         yield Row(f"  central {name}" + (f" ({setting:g})" if setting else ""), _shown(quality))
 
 
-def _shown(quality: Sequence[float]) -> str:
+def _shown(quality: Iterable[float]) -> str:
     return "; ".join(f"{value:.3f}" for value in quality)
 
 
