@@ -1,7 +1,7 @@
 """The process that peers are forked from, so that they share the memory of its imports.
 
-It has one thread, and never sees the data set. It takes orders on its standard input, and each peer
-reports on one shared pipe. Two more pipes speak to all peers at once, by being closed.
+It never sees the data set. It takes orders on its standard input, and each peer reports on one
+shared pipe. Two more pipes speak to all peers at once, by being closed.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ import shutil
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -50,6 +51,8 @@ def main() -> None:
 def _fork_on_order(folder: Path, pipes: Pipes) -> None:
     decoder = msgspec.json.Decoder(Order)
     rehearsal.prepare(folder)
+    # That leaves libuv an idle thread, which holds no lock. Each child starts one of its own.
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
     for line in sys.stdin.buffer:
         order = decoder.decode(line)
         try:

@@ -2,12 +2,14 @@
 
 import asyncio
 import socket
+import sys
 import time
 from contextlib import suppress
 
 SLOWEST = 4000  # bytes a second: half of a link of 64 kbit/s, so that two transfers can share one
 MAX_SILENCE = 30.0  # seconds
 PIECE = 32 * 1024
+_TCP_NOTSENT_LOWAT = 0x201 if sys.platform == "darwin" else 25  # conda's Python does not name it
 
 
 class Pace:
@@ -33,4 +35,4 @@ def send_sparingly(transport: asyncio.BaseTransport) -> None:
     if not transport.is_closing():
         with suppress(OSError):  # the other side has just gone
             sock = transport.get_extra_info("socket")
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, PIECE)
+            sock.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, PIECE)
