@@ -64,9 +64,16 @@ def plot(results: Sequence[Figures], path: Path) -> None:
         "Busiest peer over the mean": [own["load"] for own in reached],
     }
     with styled():
-        figure = Figure((10, 3.1), dpi=110, layout="constrained")
-        for axes, (title, values) in zip(figure.subplots(1, 3), panels.items(), strict=True):
+        figure = Figure((11, 3.1), dpi=110, layout="constrained")
+        curves, *others = figure.subplots(1, 4)
+        for own in results:  # also those that were stopped early
+            curves.plot(np.arange(len(own["recall"])) + 1, own["recall"], label=f"{own['peers']:,}")
+        curves.set(title="Recall", xlabel="Cycle", ylim=(0, 1))
+        curves.legend(title="Peers", fontsize="small")
+        for axes, (title, values) in zip(others, panels.items(), strict=True):
             axes.plot([own["peers"] for own in reached], values, "o-", color=COLOURS["default"])
-            axes.set(title=title, xlabel="Peers", xscale="log", ylim=(0, None))
+            axes.set(
+                title=title, xlabel="Peers", xscale="log", ylim=(0, 1.1 * max(values, default=1))
+            )
             axes.xaxis.set_major_formatter("{x:,.0f}")
         figure.savefig(path)

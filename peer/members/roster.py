@@ -27,7 +27,7 @@ class Known(Shape):
 class Roster:
     members: dict[bytes, Known] = field(default_factory=dict)  # the latest to change comes last
     spent: dict[bytes, bytes] = field(default_factory=dict)  # who used each single-use ticket
-    size: int = MAX_MEMBERS
+    size = MAX_MEMBERS  # not a field, so it is not stored
 
     def __contains__(self, member: bytes) -> bool:
         return member in self.members
@@ -68,7 +68,7 @@ class Roster:
         return known.last if known and known.last else None
 
     def copy(self) -> Roster:
-        return Roster(dict(self.members), dict(self.spent), self.size)
+        return Roster(dict(self.members), dict(self.spent))
 
 
 @lru_cache(64)  # most members came by one of a few invites
