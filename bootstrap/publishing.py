@@ -73,8 +73,8 @@ async def gather(invite: str, *addresses: str, domain: str = FILMS) -> Dataset:
         for address in (*addresses, *known):
             follow(address, True)
     sharing = sorted(author for author, record in records.items() if not record.withdrawn)
-    unifier = Unifier([records[author].profile for author in sharing], Catalog(domain=domain))
-    unified = unifier.unified({})
+    heard = [records[author].profile for author in sharing]
+    unified = Unifier(Catalog(domain=domain)).unified({}, heard)
     profiles = dict(zip((author.hex() for author in sharing), unified.profiles, strict=True))
     ratings = {user: profile.ratings() for user, profile in profiles.items()}
     times = {user: _times(profile) for user, profile in profiles.items()}

@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peer.items.catalog import Catalog
+from peer.items.described import Described
 from peer.items.naming import describe
-from peer.profile import Profile, key_of
+from peer.profile import EMPTY, Profile, key_of
 from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.marks import Mark
 from peer.ratings.owner import Owner
@@ -22,7 +23,7 @@ def neighbours(*items):
 
 
 def unify(marks, profiles, catalog):
-    return Unifier(profiles, catalog).unified(marks)
+    return Unifier(catalog).unified(marks, profiles)
 
 
 def names(unified):
@@ -101,18 +102,19 @@ TANGLED = [
     describe("The Matrix (1999)", ["tmdb:438631"]),
     describe("The Matrix (1999)", ["letterboxd:a"], genres=["Action"]),
     describe("Past Lives (2023)"),
+    Described("title:pastlives:2023"),
 ]
 some = st.lists(st.sampled_from(TANGLED), max_size=4)
 said = st.tuples(st.sampled_from(TANGLED), st.sampled_from(["seen", "want"]), st.booleans())
 
 
-def outcome(unifier, marks, indexes):
-    unified = unifier.unified(marks)
+def outcome(marks, profiles, indexes):
+    unified = indexes.unifier(CATALOG).unified(marks, profiles)
     unlisted = Unlisted(unified.unlisted, indexes)
     keys, years, genres, _ = unlisted.facets
     return (
         [profile.encoded for profile in unified.profiles],
-        unified._replace(profiles=(), bearers={}),
+        unified._replace(profiles=(), bearers={a: set(k) for a, k in unified.bearers.items()}),
         [set(unlisted.matches.match(known).items) for known in TANGLED],
         set(unlisted.search("d", 20)),
         sorted(zip(keys.tolist(), years.tolist(), strict=True)),
@@ -120,11 +122,11 @@ def outcome(unifier, marks, indexes):
     )
 
 
-@given(st.lists(some, max_size=3), st.lists(st.lists(said, max_size=3), max_size=5))
-def test_what_is_kept_through_edits_is_what_would_be_worked_out_anew(theirs, history):
-    profiles = [Profile.of({known.item: 4 for known in items}, items) for items in theirs]
-    unifier, indexes = Unifier(profiles, CATALOG), Indexes("films")
-    for rows in history:
+@given(st.lists(st.tuples(st.lists(said, max_size=3), st.integers(0, 3), some), max_size=6))
+def test_what_is_kept_through_edits_and_news_is_what_would_be_worked_out_anew(history):
+    profiles, indexes = [EMPTY] * 3, Indexes("films")
+    for rows, neighbour, items in history:
         marks = by_item(*(Mark(**k._asdict(), state=state, settled=s) for k, state, s in rows))
-        anew = outcome(Unifier(profiles, CATALOG), marks, Indexes("films"))
-        assert outcome(unifier, marks, indexes) == anew
+        news = Profile.of({known.item: 4 for known in items}, items)
+        profiles = [news if place == neighbour else old for place, old in enumerate(profiles)]
+        assert outcome(marks, profiles, indexes) == outcome(marks, profiles, Indexes("films"))

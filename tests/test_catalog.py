@@ -86,7 +86,7 @@ def test_finding_a_typed_title(text, expected):
 
 def unlisted(marks, heard):
     theirs = Profile.of({known.item: 4 for known in heard}, heard)
-    return Unlisted(Unifier([theirs], CATALOG).unified(marks).unlisted, Indexes("films"))
+    return Unlisted(Unifier(CATALOG).unified(marks, [theirs]).unlisted, Indexes("films"))
 
 
 def test_part_of_a_title_is_found_but_names_nothing():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from peer.items.described import Described
 
 
-def differing[Source](old: Mapping[str, Source], new: Mapping[str, Source]) -> list[str]:
+def differing[K, V](old: Mapping[K, V], new: Mapping[K, V]) -> list[K]:
     """The items that came, changed or went."""
     changed = [i for i, now in new.items() if (was := old.get(i)) is not now and was != now]
     some_went = len(old) + sum(item not in old for item in changed) > len(new)

@@ -1,7 +1,7 @@
 """One id for each item, whatever the owner and the neighbours call it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import filterfalse
 from threading import Lock
 from typing import NamedTuple
@@ -30,56 +30,81 @@ class Unified(NamedTuple):
 
 
 class Unifier:
-    """For one set of profiles. After the owner's edit, it regroups only what that touches."""
+    """After an edit or a neighbour's news, it regroups only what that touches."""
 
-    def __init__(self, profiles: Sequence[Profile], catalog: Catalog) -> None:
-        self._originals = profiles
-        self._catalog = catalog
-        self._bearers: dict[str, list[Described]] = {}
-        if any(len(profile.aliases.hashes) for profile in profiles):
-            for known in {known for profile in profiles for known in profile.named.values()}:
-                for alias in {known.item, *known.aliases}:
-                    self._bearers.setdefault(alias, []).append(known)
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
         self._turn = Lock()
-        self._marks: Mapping[str, Mark] = {}  # the last ones, to which all that follows belongs
-        self._marked: dict[str, set[str]] = defaultdict(set)  # who bears each of the heard aliases
-        self._names: dict[str, Described] = {}  # for each id that was heard
+        # What it was last given. All else follows from that.
+        self._marks: Mapping[str, Mark] = {}
+        self._profiles: Sequence[Profile] = ()
+        self._heard: set[Described] = set()
+        self._bearers: dict[str, list[Described]] = {}
+        self._marked: dict[str, set[str]] = defaultdict(set)  # the marks that bear a heard alias
+        self._names: dict[str, Described] = {}
         self._heard_as: dict[str, list[Described]] = {}
         self._owned: dict[str, str] = {}  # heard ids of the owner's items, with the catalog's id
-        self._profiles = list(profiles)
-        self._described = _described_in(profiles)
+        self._renamed: dict[Profile, Profile] = {}
+        self._described: dict[int, Described] = {}
         self._unlisted: dict[str, Described] = {}
-        if not self._bearers:  # or else the first regrouping lists them
-            self._list(known.item for known in self._described.values())
 
-    def unified(self, marks: Mapping[str, Mark]) -> Unified:
+    def unified(self, marks: Mapping[str, Mark], profiles: Sequence[Profile]) -> Unified:
         doubted = (m.candidates for m in marks.values() if m.candidates and m.state != "want")
-        excluded = {item for candidates in doubted for item in candidates if item in self._catalog}
+        excluded = {item for candidates in doubted for item in candidates if item in self.catalog}
         with self._turn:
-            changed = differing(self._marks, marks)
-            touched = self._follow(changed, marks) if self._bearers else set()
-            self._marks = marks
-            self._list([*changed, *sorted(self._regroup(*self._around(touched)))])
+            edited, has_news = differing(self._marks, marks), profiles != self._profiles
+            touched = self._follow(edited, marks)
+            if has_news:
+                touched |= self._hear(profiles)
+            regrouped, renamed = self._regroup(*self._around(touched))
+            redescribed = self._rename(renamed) if has_news or renamed else []
+            self._list([*edited, *sorted(regrouped), *redescribed])
             excluded.update(item for item in self._owned.values() if item not in marks)
-            parts = dict(self._names), dict(self._heard_as), self._bearers, dict(self._unlisted)
-            return Unified(list(self._profiles), excluded, self._described, *parts)
+            return Unified(
+                [self._renamed[profile] for profile in profiles],
+                excluded,
+                self._described,
+                dict(self._names),
+                dict(self._heard_as),
+                dict(self._bearers),
+                dict(self._unlisted),
+            )
 
-    def _aliases_heard(self, mark: Mark | None) -> list[str]:
-        return [a for a in (mark.item, *mark.aliases) if a in self._bearers] if mark else []
+    # Who bears which alias. Each of these gives the aliases whose groups may have changed.
 
-    def _follow(self, changed: list[str], marks: Mapping[str, Mark]) -> set[str]:
-        """Note which aliases the changed marks bear, and give those whose groups may differ."""
-        touched = set() if self._names else set(self._bearers)
-        for item in changed:
-            for alias in self._aliases_heard(self._marks.get(item)):
+    def _follow(self, edited: list[str], marks: Mapping[str, Mark]) -> set[str]:
+        touched = set()
+        for item in edited if self._bearers else ():
+            for alias in self._heard_aliases(self._marks.get(item)):
                 self._marked[alias].discard(item)
                 touched.add(alias)
-            for alias in self._aliases_heard(marks.get(item)):
+            for alias in self._heard_aliases(marks.get(item)):
                 self._marked[alias].add(item)
                 touched.add(alias)
+        self._marks = marks
         return touched
 
-    def _around(self, aliases: set[str]) -> tuple[list[Mark], list[Described]]:
+    def _hear(self, profiles: Sequence[Profile]) -> set[str]:
+        """What is no longer heard stays among the bearers until its group has been found."""
+        before, self._heard, self._profiles = self._heard, set(), profiles
+        if any(len(profile.aliases.hashes) for profile in profiles):
+            self._heard.update(*(profile.named.values() for profile in profiles))
+        added = defaultdict(list)
+        for known in self._heard - before:
+            for alias in _aliases(known):
+                added[alias].append(known)
+        for alias, bearers in added.items():
+            self._bearers[alias] = [*self._bearers.get(alias, ()), *bearers]
+        self._marked.clear()
+        for item, mark in self._marks.items() if self._bearers else ():
+            for alias in self._heard_aliases(mark):
+                self._marked[alias].add(item)
+        return set(added).union(*map(_aliases, before - self._heard))
+
+    def _heard_aliases(self, mark: Mark | None) -> list[str]:
+        return [alias for alias in _aliases(mark) if alias in self._bearers] if mark else []
+
+    def _around(self, aliases: set[str]) -> tuple[list[Mark], set[Described]]:
         """All that a chain of shared aliases leads to. No group reaches beyond that."""
         marks, heard, pending = set[str](), set[Described](), list(aliases)
         while pending:
@@ -87,57 +112,65 @@ class Unifier:
             items, bearers = self._marked.get(alias, ()), self._bearers[alias]
             marks.update(items)
             heard.update(bearers)
-            further = {a for known in bearers for a in (known.item, *known.aliases)}
-            further.update(a for item in items for a in self._aliases_heard(self._marks[item]))
+            further = set[str]().union(*map(_aliases, bearers))
+            further.update(*(self._heard_aliases(self._marks[item]) for item in items))
             pending += further - aliases
             aliases |= further
-        return [self._marks[item] for item in sorted(marks)], sorted(heard)
+        for alias in set[str]().union(*map(_aliases, heard - self._heard)):
+            if staying := [known for known in self._bearers.pop(alias) if known in self._heard]:
+                self._bearers[alias] = staying
+        return [self._marks[item] for item in sorted(marks)], heard
 
-    def _regroup(self, marks: list[Mark], heard: list[Described]) -> set[str]:
-        """Gives the ids that these had, and those that they have now."""
-        names = {}
-        for item, (name, marked) in meanings(marks, heard, self._catalog).items():
-            names[item], ours = name, self._marks.get(marked)
+    # What follows for the items
+
+    def _regroup(self, marks: list[Mark], around: set[Described]) -> tuple[set[str], set[str]]:
+        """Gives the ids that these had or now have, and the heard ids that go by another name."""
+        items = {known.item for known in around}
+        before = {item: self._names.pop(item) for item in items if item in self._names}
+        for item in before:
             self._owned.pop(item, None)
-            if ours and ours.state != "want" and name.item != ours.item:
+        found = meanings(marks, sorted(around & self._heard), self.catalog)
+        for item, (name, marked) in found.items():
+            self._names[item], ours = name, self._marks.get(marked)
+            if ours and ours.state != "want" and name.item != marked:
                 self._owned[item] = name.item
-        before = {item: self._names[item] for item in names if item in self._names}
-        self._names |= names
-        ids = {name.item for name in (*before.values(), *names.values())}
-        listed = (known for item in ids for known in self._heard_as.pop(item, ()))
-        for known in sorted({*heard, *listed}):
+        ids = {name.item for name in before.values()} | {one.name.item for one in found.values()}
+        listed = around.union(*(self._heard_as.pop(item, ()) for item in ids))
+        for known in sorted(listed & self._heard):
             self._heard_as.setdefault(self._names[known.item].item, []).append(known)
-        self._rename({i for i in names if _other(i, names[i]) != _other(i, before.get(i))})
-        return ids
+        return ids, {i for i in items if _other(i, self._names.get(i)) != _other(i, before.get(i))}
 
-    def _list(self, items: Iterable[str]) -> None:
+    def _rename(self, items: set[str]) -> list[str]:
+        """Gives the ids whose description changed.
+
+        A profile with none of the items stays the same object, so what was made of it stays good.
+        """
+        keys = {key_of(item, self.catalog.domain) for item in items}
+        kept = {old: new for old, new in self._renamed.items() if keys.isdisjoint(old.named)}
+        self._renamed = {p: kept[p] if p in kept else self._in_our_terms(p) for p in self._profiles}
+        before, self._described = self._described, {}
+        for profile in reversed(self._renamed.values()):
+            self._described.update(profile.named)
+        changed = differing(before, self._described)
+        return [(self._described.get(key) or before[key]).item for key in changed]
+
+    def _in_our_terms(self, profile: Profile) -> Profile:
+        names = ((k, _other(o.item, self._names.get(o.item))) for k, o in profile.named.items())
+        return profile.renamed({key: name for key, name in names if name})
+
+    def _list(self, items: list[str]) -> None:
         """The owner's word on an item comes first."""
-        catalog = self._catalog
-        for item in filterfalse(catalog.__contains__, items):
-            mark, heard = self._marks.get(item), self._described.get(key_of(item, catalog.domain))
+        for item in filterfalse(self.catalog.__contains__, dict.fromkeys(items)):
+            heard = self._described.get(key_of(item, self.catalog.domain))
             ways = self._heard_as.get(item, [heard] if heard else [])
             self._unlisted.pop(item, None)
-            if known := mark.described if mark else heard:
+            if known := self._marks[item].described if item in self._marks else heard:
                 self._unlisted[item] = completed(known, ways)
 
-    def _rename(self, changed: set[str]) -> None:
-        """A profile with none of these stays as it was, and so does all that was made of it."""
-        if not changed:
-            return
-        keys = {key_of(item, self._catalog.domain) for item in changed}
-        for place, profile in enumerate(self._originals):
-            if not profile.named.keys().isdisjoint(keys):
-                names = {k: _other(o.item, self._names[o.item]) for k, o in profile.named.items()}
-                self._profiles[place] = profile.renamed({k: n for k, n in names.items() if n})
-        self._described = _described_in(self._profiles)
+
+def _aliases(known: Described | Mark) -> set[str]:
+    return {known.item, *known.aliases}
 
 
 def _other(item: str, name: Described | None) -> Described | None:
     return name if name and name.item != item else None
-
-
-def _described_in(profiles: Sequence[Profile]) -> dict[int, Described]:
-    described: dict[int, Described] = {}
-    for profile in reversed(profiles):
-        described.update(profile.named)
-    return described

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from functools import cached_property, partial
 
+from peer.items.catalog import Catalog
 from peer.items.current import Current
 from peer.items.described import Described
 from peer.items.facets import Facets
 from peer.items.index import MatchIndex, SearchIndex
 from peer.ratings import lookalikes
+from peer.ratings.unifier import Unifier
 
 
 def _itself(known: Described) -> Described:
@@ -23,6 +25,13 @@ class Indexes:
         no_facets, changed = Facets.of((), domain), partial(Facets.changed, domain=domain)
         self.facets = Current(no_facets, changed, _itself)
         self.past = lookalikes.new_index()
+        self._unifier: Unifier | None = None
+
+    def unifier(self, catalog: Catalog) -> Unifier:
+        unifier = self._unifier
+        if unifier is None or unifier.catalog is not catalog:
+            self._unifier = unifier = Unifier(catalog)
+        return unifier
 
 
 class Unlisted:

@@ -16,7 +16,7 @@ from peer.profile import Keys, Profile, distinct, key_of, keys_of, locate
 from peer.ratings import matching
 from peer.ratings.lookalikes import Lookalikes
 from peer.ratings.shelf import Shelf
-from peer.ratings.unifier import Unified, Unifier
+from peer.ratings.unifier import Unified
 from peer.ratings.unlisted import Indexes, Unlisted
 from peer.recommend.acclaim import fame
 from peer.recommend.communities import Communities
@@ -50,16 +50,17 @@ class Known:
 
     @cached_property
     def unified(self) -> Unified:
-        key = tuple(self._profiles), self._owner.catalog, self._communities
-        return self._memo.recall(key, self._unifier).unified(self._owner.marks)
+        catalog = self._owner.catalog
+        published = self._memo.recall((catalog, self._communities), self._published)
+        profiles = [*self._profiles, published]
+        return self._indexes.unifier(catalog).unified(self._owner.marks, profiles)
 
-    def _unifier(self) -> Unifier:
-        # The communities' items go in as one more profile, so that their aliases count too.
+    def _published(self) -> Profile:
+        """The communities' items as one more profile, so that their aliases count too."""
         catalog, domain = self._owner.catalog, self._owner.domain
         named = self._communities.named.values() if self._communities else ()
         unlisted = {known.item: known for known in named if known.item not in catalog}
-        published = Profile.of(dict.fromkeys(unlisted, 1), unlisted.values(), domain=domain)
-        return Unifier([*self._profiles, published], catalog)
+        return Profile.of(dict.fromkeys(unlisted, 1), unlisted.values(), domain=domain)
 
     @property
     def profiles(self) -> Sequence[Profile]:

@@ -10,12 +10,12 @@ from random import Random
 from urllib.parse import quote
 
 from benchmarks.asking import WANTED, all_asked
-from benchmarks.common import ANY, megabytes, subject
+from benchmarks.common import ANY, Subject, megabytes, subject
 from bootstrap.lab.verdicts import Row
 from peer.items.titles import parse
 from peer.service.daemon import serve
 from peer.service.options import Options
-from peer.service.schema import ImportQuery
+from peer.service.schema import ImportQuery, Rating
 
 FRIENDS = 9
 THEIRS, OWN = 1500, 2700  # ratings
@@ -44,6 +44,12 @@ def _export(films: list[list[str]], count: int, rng: Random, *, imdb: bool) -> b
     return out.getvalue().encode()
 
 
+async def _timed(peer: Subject, what: str, path: str) -> Row:
+    began = time.perf_counter()
+    await peer.call("GET", path)
+    return Row(what, f"{1e3 * (time.perf_counter() - began):.0f} ms")
+
+
 async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
     with (data / "ml-32m-titles" / "movies.csv").open(encoding="utf-8") as file:
         films = list(csv.reader(file))[1:]
@@ -57,13 +63,13 @@ async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:
                 export = _export(films, THEIRS, rng, imdb=number % 2 == 1)
                 await friend.import_file(ImportQuery(), export)
                 await friend.gossiper.spread(2, seconds=10)
-        for what, path in {
-            "The first answer after a friend's news": "/v1/recommendations?explain=true",
-            "The first search": "/v1/search?q=the",
-        }.items():
-            began = time.perf_counter()
-            await peer.call("GET", path)
-            yield Row(what, f"{1e3 * (time.perf_counter() - began):.0f} ms")
+        path = "/v1/recommendations?explain=true&method=next"
+        yield await _timed(peer, "The first answer of a run", path)
+        yield await _timed(peer, "The first search", "/v1/search?q=the")
+        async with serve(folder / "0", options) as friend:
+            await friend.rate("Unheard Of (2026)", Rating(5, title="Unheard Of (2026)"))
+            await friend.gossiper.spread(10, seconds=50)  # a profile waits for 8 at most
+        yield await _timed(peer, "The first answer after a friend's rating", path)
         picks = json.loads(await peer.call("GET", f"/v1/recommendations?n={WANTED}"))["items"]
         for pick in picks:
             item = quote(pick["item"], safe="")
