@@ -13,8 +13,8 @@ from bootstrap.data import numbers
 from bootstrap.data.load import load
 from bootstrap.frac import build as building
 from bootstrap.frac import tuning
-from peer import codec
-from peer.errors import InputError
+from peer import codec, limits
+from peer.errors import InputError, RefusedError
 from peer.items import catalog as catalogs
 from peer.items import finder, hashed, titles
 from peer.items.catalog import Catalog
@@ -126,6 +126,19 @@ async def test_an_edition_outlives_its_prepared_file_and_works_without_one(tmp_p
     async with serve(tmp_path, options) as api:
         assert list(api.peer.owner.shelf("films").catalog) == list(catalog)
         assert api.peer.node.anti_entropy.cache["films"].content == passed_on
+
+
+async def test_a_large_edition_is_prepared_in_another_process(tmp_path, monkeypatch):
+    options, noise = Options(listen="127.0.0.1:0", api="127.0.0.1:0"), random.Random(0).randbytes
+    catalog = Catalog(Described(str(n), noise(150).hex()) for n in range(1, 15_000))
+    monkeypatch.setattr(Content, "prepared", None)
+    async with serve(tmp_path, options) as api:
+        await api.publish(Content(catalog, None).encode())
+        assert list(api.peer.owner.shelf("films").catalog) == list(catalog)
+        assert (tmp_path / "films.prepared").exists()
+        monkeypatch.undo()
+        with pytest.raises(RefusedError):
+            api.peer.editions.open("films", noise(3 * limits.MIB))
 
 
 ROWS = "2,30,2.5,1400000000\n2,1,4,1300000000\n10,30,5,0\n2,30,3,1500000000000\n"

@@ -67,6 +67,7 @@ def _fork_on_order(folder: Path, pipes: Pipes) -> None:
 
 def _be_peer(folder: Path, order: Order, pipes: Pipes) -> None:
     try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # so that it learns how its own children end
         logging.basicConfig(format=f"%(asctime)s peer {order.number}: %(message)s")
         uvloop.run(_run(folder, order, pipes))
     except Exception as error:

@@ -1,7 +1,10 @@
 """Editions: a domain's catalog, communities and sources, as one compressed document."""
 
 import gc
+import subprocess
+import sys
 import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -20,6 +23,7 @@ from peer.store.store import EditionRow, Store
 # Raise it when `Prepared` or the way that titles are indexed changes: peers then prepare anew.
 _PREPARED_LAYOUT = 4
 _PREPARED_FROM = 16_384  # bytes of an edition; a smaller one is not worth a file
+_APART_FROM = 2 * limits.MIB  # and a smaller one than this is not worth a process
 
 
 class _Encoded(codec.Shape):
@@ -96,6 +100,17 @@ class Content(NamedTuple):
         )
 
 
+def _prepared(encoded: bytes, domain: str) -> bytes:
+    """A process of its own leaves no gaps in the peer's memory. Its errors show again here."""
+    if len(encoded) >= _APART_FROM:
+        command = sys.executable, "-P", "-m", "peer.service.preparing", domain
+        with suppress(OSError, subprocess.CalledProcessError):
+            return subprocess.run(command, input=encoded, capture_output=True, check=True).stdout
+    prepared = Content.decode(encoded, domain).prepared()
+    gc.collect()  # the decoded catalog refers to itself, and would stay for long
+    return prepared
+
+
 class Opened(NamedTuple):
     content: Content
     encoded: bytes | memoryview  # to pass on
@@ -134,8 +149,7 @@ class Editions:
     def open(self, domain: str, encoded: bytes) -> Opened:
         """Decode an edition, and prepare it if it is large. That takes seconds."""
         if len(encoded) >= _PREPARED_FROM:
-            self._store.prepared.put(domain, encoded, Content.decode(encoded, domain).prepared())
-            gc.collect()  # the decoded catalog refers to itself, and would stay for long
+            self._store.prepared.put(domain, encoded, _prepared(encoded, domain))
             if opened := self._mapped(domain, encoded):  # unless the disk is full
                 return opened
         return Opened(Content.decode(encoded, domain), encoded)
