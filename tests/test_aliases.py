@@ -116,7 +116,7 @@ def outcome(marks, profiles, indexes):
         [profile.encoded for profile in unified.profiles],
         unified._replace(profiles=(), bearers={a: set(k) for a, k in unified.bearers.items()}),
         [set(unlisted.matches.match(known).items) for known in TANGLED],
-        set(unlisted.search("d", 20)),
+        unlisted.search("d", 20),
         sorted(zip(keys.tolist(), years.tolist(), strict=True)),
         {genre: sorted(keys[places].tolist()) for genre, places in genres.items()},
     )

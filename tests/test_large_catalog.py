@@ -106,6 +106,10 @@ async def test_the_prepared_file_spares_the_work_and_is_made_again_if_damaged(
         await restarted()
     foreign = file.read_bytes()
     assert b"other fields" in foreign
+    file.unlink()
+    with monkeypatch.context() as killed:
+        killed.setattr(Content, "prepared", lambda _: b"")
+        assert await restarted() == expected
     for damaged in stale, foreign, whole.replace(b"Dark Mo", b"Dark Me"), b"":
         file.write_bytes(damaged)
         assert await restarted() == expected

@@ -7,7 +7,7 @@ are active and like it of late. The two rankings share one cache.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -84,15 +84,18 @@ def by_hosts(ranked: Sequence[Entry], quota: int) -> tuple[list[Entry], list[Ent
     """The entries that are within the share of each host on their route, and the others."""
     counts = Counter(chain.from_iterable([entry.route for entry in ranked]))
     room = {host: quota for host, count in counts.items() if count > quota and host != LOCAL}
+    if not room:
+        return list(ranked), []
     crowded, beyond = set(room), []
-    for entry in [entry for entry in ranked if not crowded.isdisjoint(entry.route)] if room else ():
+    for entry in [entry for entry in ranked if not crowded.isdisjoint(entry.route)]:
         hosts = crowded.intersection(entry.route)
-        if all(map(room.get, hosts)):
+        if all(room[host] for host in hosts):
             for host in hosts:
                 room[host] -= 1
         else:
             beyond.append(entry)
-    return list(filterfalse(set(beyond).__contains__, ranked)), beyond
+    left_out = set(beyond)
+    return [entry for entry in ranked if entry not in left_out], beyond
 
 
 def select(similar: list[Entry], size: int, voters: int) -> Selection:

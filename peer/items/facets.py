@@ -45,8 +45,9 @@ class Facets(NamedTuple):
         kept = ~locate(np.sort(keys_of((known.item for known in gone), domain)), self.keys)[1]
         moved, added = kept.cumsum(dtype=np.int32) - 1, Facets.of(new, domain)
         genres = {genre: moved[places[kept[places]]] for genre, places in self.genres.items()}
+        first = int(kept.sum())
         for genre, places in added.genres.items():
-            genres[genre] = np.append(genres.get(genre, places[:0]), places + int(kept.sum()))
+            genres[genre] = np.append(genres.get(genre, places[:0]), places + first)
         return Facets(
             np.append(self.keys[kept], added.keys),
             np.append(self.years[kept], added.years),

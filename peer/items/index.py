@@ -216,7 +216,7 @@ class SearchIndex:
         copy, kept = SearchIndex(new), dict(self._lines)
         for known in gone:
             del kept[known.item]
-        copy._lines = kept | copy._lines
+        copy._lines = dict(sorted((kept | copy._lines).items()))  # ties then go by id
         return copy
 
     def search(self, text: str, limit: int) -> list[str]:

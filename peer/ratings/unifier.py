@@ -35,6 +35,9 @@ class Unifier:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._turn = Lock()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         # What it was last given. All else follows from that.
         self._marks: Mapping[str, Mark] = {}
         self._profiles: Sequence[Profile] = ()
@@ -52,13 +55,11 @@ class Unifier:
         doubted = (m.candidates for m in marks.values() if m.candidates and m.state != "want")
         excluded = {item for candidates in doubted for item in candidates if item in self.catalog}
         with self._turn:
-            edited, has_news = differing(self._marks, marks), profiles != self._profiles
-            touched = self._follow(edited, marks)
-            if has_news:
-                touched |= self._hear(profiles)
-            regrouped, renamed = self._regroup(*self._around(touched))
-            redescribed = self._rename(renamed) if has_news or renamed else []
-            self._list([*edited, *sorted(regrouped), *redescribed])
+            try:
+                self._update(marks, profiles)
+            except BaseException:
+                self._start_afresh()  # or it would stay half changed
+                raise
             excluded.update(item for item in self._owned.values() if item not in marks)
             return Unified(
                 [self._renamed[profile] for profile in profiles],
@@ -70,11 +71,22 @@ class Unifier:
                 dict(self._unlisted),
             )
 
-    # Who bears which alias. Each of these gives the aliases whose groups may have changed.
+    def _update(self, marks: Mapping[str, Mark], profiles: Sequence[Profile]) -> None:
+        edited, has_news = differing(self._marks, marks), profiles != self._profiles
+        touched = self._follow(edited, marks)
+        if has_news:
+            touched |= self._hear(profiles)
+        marks_around, around = self._around(touched)
+        self._unhear(around - self._heard)
+        regrouped, renamed = self._regroup(marks_around, around)
+        redescribed = self._rename(renamed) if has_news or renamed else []
+        self._list([*edited, *sorted(regrouped), *redescribed])
+
+    # Who bears which alias. The first two give the aliases whose groups may have changed.
 
     def _follow(self, edited: list[str], marks: Mapping[str, Mark]) -> set[str]:
         touched = set()
-        for item in edited if self._bearers else ():
+        for item in edited:
             for alias in self._heard_aliases(self._marks.get(item)):
                 self._marked[alias].discard(item)
                 touched.add(alias)
@@ -96,17 +108,20 @@ class Unifier:
         for alias, bearers in added.items():
             self._bearers[alias] = [*self._bearers.get(alias, ()), *bearers]
         self._marked.clear()
-        for item, mark in self._marks.items() if self._bearers else ():
+        for item, mark in self._marks.items():
             for alias in self._heard_aliases(mark):
                 self._marked[alias].add(item)
         return set(added).union(*map(_aliases, before - self._heard))
 
     def _heard_aliases(self, mark: Mark | None) -> list[str]:
-        return [alias for alias in _aliases(mark) if alias in self._bearers] if mark else []
+        if not (mark and self._bearers):
+            return []
+        return [alias for alias in _aliases(mark) if alias in self._bearers]
 
-    def _around(self, aliases: set[str]) -> tuple[list[Mark], set[Described]]:
+    def _around(self, touched: set[str]) -> tuple[list[Mark], set[Described]]:
         """All that a chain of shared aliases leads to. No group reaches beyond that."""
-        marks, heard, pending = set[str](), set[Described](), list(aliases)
+        marks, heard = set[str](), set[Described]()
+        aliases, pending = set(touched), list(touched)
         while pending:
             alias = pending.pop()
             items, bearers = self._marked.get(alias, ()), self._bearers[alias]
@@ -116,10 +131,12 @@ class Unifier:
             further.update(*(self._heard_aliases(self._marks[item]) for item in items))
             pending += further - aliases
             aliases |= further
-        for alias in set[str]().union(*map(_aliases, heard - self._heard)):
+        return [self._marks[item] for item in sorted(marks)], heard
+
+    def _unhear(self, gone: set[Described]) -> None:
+        for alias in set[str]().union(*map(_aliases, gone)):
             if staying := [known for known in self._bearers.pop(alias) if known in self._heard]:
                 self._bearers[alias] = staying
-        return [self._marks[item] for item in sorted(marks)], heard
 
     # What follows for the items
 

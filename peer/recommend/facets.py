@@ -28,7 +28,7 @@ class FacetIndex:
         self._places = facets.keys.argsort(kind="stable").astype(np.int32)
         self._keys = facets.keys[self._places]
         spellings = defaultdict(list)
-        for name in facets.genres:
+        for name in sorted(facets.genres):
             spellings[spelled(name)].append(name)
         self.names = {genre: names[0] for genre, names in spellings.items()}
         self.genres = {

@@ -44,7 +44,7 @@ class Advice:
         self.owner = owner
         self.communities = communities
         self.entries = {entry.record.author.hex(): entry for entry in cache}
-        self._memo = memo or Memo()
+        self._memo, self._indexes = memo or Memo(), indexes
         self._weights = weights or {}
         self._held = [
             Neighbor(
@@ -70,7 +70,8 @@ class Advice:
             return self
         cache, names = list(self.entries.values()), {one.id: one.name for one in self._held}
         shared = self.communities, self._settings, self._similarity
-        return Advice(self.owner, cache, *shared, names, {**self._weights, **unheard})
+        weights = {**self._weights, **unheard}
+        return Advice(self.owner, cache, *shared, names, weights, indexes=self._indexes)
 
     def method(
         self, asked: Method | None = None, default: Method | None = None, question: Question = PLAIN

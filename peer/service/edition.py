@@ -141,9 +141,10 @@ class Editions:
 
     def _mapped(self, domain: str, encoded: bytes) -> Opened | None:
         file = self._store.prepared.get(domain, encoded)
-        if file and (content := Content.from_prepared(file.prepared, domain)):
-            file.release()
-            return Opened(content, file.edition)
+        with suppress(RefusedError):  # the process that prepared it was killed
+            if file and (content := Content.from_prepared(file.prepared, domain)):
+                file.release()
+                return Opened(content, file.edition)
         return None
 
     def open(self, domain: str, encoded: bytes) -> Opened:

@@ -45,8 +45,10 @@ def exchange_sizes(network, cycles):
 @pytest.fixture
 def sent(monkeypatch):
     """Every message of the simulated network, encoded."""
-    messages, size = [], networks._sealed
-    monkeypatch.setattr(networks, "_sealed", lambda m: messages.append(codec.encode(m)) or size(m))
+    messages, size = [], networks.sealed_size
+    monkeypatch.setattr(
+        networks, "sealed_size", lambda m: messages.append(codec.encode(m)) or size(m)
+    )
     return messages
 
 

@@ -81,6 +81,19 @@ def test_whoever_brings_an_update_cannot_put_off_visits_to_its_author():
     assert (held.record.head, held.load) == (lie.head, before)
 
 
+def test_news_moves_among_friends_whatever_loads_a_liar_has_raised():
+    network = swarm(6, 30)
+    edit(network, 1)
+
+    def arrived():
+        for node in network.nodes:
+            for entry in node.caches.entries():
+                entry.load = wire.MAX_LOAD
+        return is_current(network, 1)
+
+    assert within(network, 5, arrived)
+
+
 def test_a_burst_of_calls_is_reported_at_once_and_then_forgotten():
     calls = Calls()
     for _ in range(8):
