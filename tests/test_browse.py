@@ -91,7 +91,7 @@ def test_friends_are_asked_about_by_title_and_by_name(peers):
     assert me.get("/v1/items/tt1")["prediction"] is None
     heat = me.get("/v1/items/imdb:tt0113277")
     assert (heat["value"], heat["reason"]) == (5, None)
-    assert "has one item" in me.command("show", "--id", "nothing", check=False).stderr
+    assert "No single item" in me.command("show", "--id", "nothing", check=False).stderr
 
     me.call("PATCH", "/v1/members/Ann", {"trust": 0})
     friend = me.get("/v1/members/Ann")

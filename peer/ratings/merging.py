@@ -38,8 +38,10 @@ def settle(owner: Owner, item: str, chosen: str | None) -> Outcome:
     known = shelf.catalog.get(chosen) or (there and there.described)
     if not known:
         listed = " or ".join(filter(shelf.catalog.__contains__, shelf.marks[item].candidates))
-        advice = f": choose {listed}" if listed else ""
-        raise InputError(f"{chosen!r} is not an id among the {shelf.domain} here{advice}")
+        advice = f": choose {listed}" if listed else ". For a friend's, use `swarmix rename`"
+        raise InputError(
+            f"{chosen!r} is not an id among your {shelf.domain} or the catalog's{advice}"
+        )
     return _joined(owner, item, Edit(changes, name=name), moved(mark, known), there)
 
 

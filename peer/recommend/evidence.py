@@ -126,8 +126,8 @@ class Scores(NamedTuple):
 def nothing_new(evidence: Evidence) -> str:
     if not evidence.neighbors:
         return (
-            "No neighbour's ratings have arrived yet. If you have joined a swarm, `swarmix status`"
-            " says why. If you started one, invite a friend with `swarmix invite`."
+            "No neighbour's ratings have arrived yet in this domain. That can take a minute after"
+            " you join: see `swarmix status`. If you are alone, `swarmix invite` a friend."
         )
     if not evidence.counted:
         return "None of your neighbours has a say: their taste is opposite, or their trust is 0."

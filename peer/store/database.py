@@ -18,6 +18,7 @@ from peer.store.home import Home, sync_names
 
 APPLICATION = int.from_bytes(b"SWMX")
 _MAX_LOG_BYTES = 4 * limits.MIB
+_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_IOERR_SHORT_READ  # a table is gone; the end is
 
 Step = Callable[[sqlite3.Connection], None]
 
@@ -91,6 +92,9 @@ class Database:
             raise self.damaged("it is not a Swarmix database")
         if self._pragma("quick_check(1)") != "ok":
             raise self.damaged("it fails SQLite's check")
+        (page,) = self.connection.execute("PRAGMA page_size").fetchone()
+        if self.path.stat().st_size % page and not self._log_bytes():  # that check may miss it
+            raise self.damaged("it is cut short")
 
     def _migrate(self, migrations: Mapping[int, Step]) -> None:
         (found,) = self.connection.execute("PRAGMA user_version").fetchone()
@@ -123,7 +127,7 @@ class Database:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a table is gone
+            if getattr(error, "sqlite_errorcode", None) in _DAMAGE:
                 raise self.damaged(error) from error
             raise StorageError(
                 f"Cannot use {self.path}: {error}. Check the disk's free space; nothing that was"

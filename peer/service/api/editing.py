@@ -47,7 +47,7 @@ async def found_item(peer: Peer, text: str, domain: str | None) -> tuple[Advice,
         advice = peer.advice(name)
         if known := await asyncio.to_thread(advice.known.find, text):
             return advice, known
-    raise NotFoundError(f"Neither the catalog, nor you, nor a neighbour has one item {text!r}.")
+    raise NotFoundError(f"No single item that is known here has the id or the title {text!r}.")
 
 
 def marked(shelf: Shelf, known: Described) -> schema.Marked:
