@@ -61,7 +61,7 @@ def plot(results: Sequence[Figures], path: Path) -> None:
     panels = {
         f"Cycles to a recall of {RECALL}": [own["last"].cycle for own in reached],
         "kB a peer until then": [own["bytes so far"][-1] / 1000 for own in reached],
-        "Busiest peer over the mean": [own["load"] for own in reached],
+        "Busiest over the mean": [own["load"] for own in reached],
     }
     with styled():
         figure = Figure((11, 3.1), dpi=110, layout="constrained")
