@@ -60,3 +60,10 @@ def test_an_export_that_cannot_be_written_leaves_the_earlier_one(peers, tmp_path
     )
     assert done.returncode == 1 and "Cannot write" in done.stderr
     assert [path.read_bytes() for path in file.parent.iterdir()] == [earlier]
+
+
+def test_a_title_is_listed_on_a_terminal_that_lacks_its_letters(peers):
+    peer = peers()
+    peer.command("rate", "千と千尋 Spirited Away (2001)", "5")
+    listed = peer.command("ratings", env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert "???? Spirited Away (2001)" in listed

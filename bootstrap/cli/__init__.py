@@ -1,6 +1,7 @@
 """The `swarmix` command: the peer's own commands, and those that see everybody's ratings."""
 
 import importlib
+import io
 import sys
 
 import click
@@ -94,6 +95,8 @@ def swarmix() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a title's letters
     try:
         swarmix(prog_name="swarmix")
     except (SwarmixError, OSError) as error:
