@@ -172,6 +172,7 @@ def test_metrics_count_the_gossip(peers):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_the_api_keeps_to_its_own_description(peers, tmp_path):
     peer = peers(ratings={"1": 4})
     command = [

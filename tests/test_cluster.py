@@ -127,6 +127,7 @@ def test_a_hung_peer_is_not_scored_until_it_answers_again(tmp_path):
         until(launcher, lambda event: event["answering"] == 6)
 
 
+@pytest.mark.slow
 def test_the_central_answer_follows_edits(tmp_path):
     with cluster(tmp_path, *SMALL, "--neighbors", 2, "--seconds", 60) as launcher:
 
@@ -148,6 +149,7 @@ def test_the_central_answer_follows_edits(tmp_path):
         until(launcher, lambda event: event["central"]["similarity"] == 0)
 
 
+@pytest.mark.slow
 def test_a_cluster_resumes_with_its_edits_and_caches(tmp_path):
     with cluster(tmp_path, *SMALL, "--neighbors", 3) as first:
         until(first, lambda event: event["recall"] == 1 and event["editions"] == 6)
@@ -182,6 +184,7 @@ def test_a_cluster_resumes_with_its_edits_and_caches(tmp_path):
         assert why in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_cluster_of_the_first_release_resumes(tmp_path, released):
     flags = "--data", "sample", "--dir", tmp_path, *SMALL, "--hide-one", "--cycles", 10
     subprocess.run([*released, "cluster", *map(str, flags)], env=ENV, check=True, timeout=120)

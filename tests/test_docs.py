@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.peers import ENV, SWARMIX
 
 ROOT = Path(__file__).parent.parent
@@ -40,6 +42,7 @@ def test_the_readmes_own_peer(peers, tmp_path):
     assert all(item["title"] in shown and "Matrix (1999)" not in item["title"] for item in items)
 
 
+@pytest.mark.slow
 def test_the_readmes_many_peers(tmp_path):
     """Each command is cut short, and runs on the built-in sample."""
     script = commands("Many peers").replace("ml-100k", "sample --peers 25 --cycles 3")

@@ -341,6 +341,7 @@ def test_callers_that_never_read_their_answers_cannot_fill_the_memory(peers):
         assert b" 200 " in exchange(peer.address, post(sealed(swarm)))
 
 
+@pytest.mark.slow
 def test_each_limit_admits_its_value_and_refuses_one_more(peers, tmp_path):
     anywhere = "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0"
     done = swarmix("run", "--dir", tmp_path / "x", *anywhere, "--cache", 1001, check=False)

@@ -22,6 +22,7 @@ HOSTILE = '<img src=x onerror="document.title=1"><b>bold</b>' + "W" * 120
 ODD_ID = "a/b?c#d%2F"
 
 
+@pytest.mark.slow
 def test_members_are_named_nicknamed_trusted_and_removed(peers, visit):
     ann = peers(None, "--name", "Ann")
     bo = peers(ann, "--name", "<b>Bo</b>", ratings={"1": 5})
