@@ -18,7 +18,7 @@ from peer.store.home import Home, sync_names
 
 APPLICATION = int.from_bytes(b"SWMX")
 _MAX_LOG_BYTES = 4 * limits.MIB
-_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_IOERR_SHORT_READ  # a table is gone; the end is
+_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_IOERR_SHORT_READ  # a lost table, or a cut file
 
 Step = Callable[[sqlite3.Connection], None]
 
