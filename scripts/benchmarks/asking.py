@@ -23,15 +23,16 @@ WANTED = 50
 AFTER_A_RATING = 20  # ms
 
 
-async def _pick(peer: Subject) -> dict[str, str]:
-    return dict(json.loads(await peer.call("GET", "/v1/recommendations?method=next"))["items"][0])
+async def _pick(peer: Subject) -> str:
+    answer = json.loads(await peer.call("GET", "/v1/recommendations?method=next"))
+    return str(answer["items"][0]["item"])
 
 
 async def _after_ratings(peer: Subject, path: str) -> list[float]:
     """In ms: the answer that follows the rating of a pick, several times."""
     taken = []
     for value in 1, 2, 3, 4, 5:
-        item = quote((await _pick(peer))["item"], safe="")
+        item = quote(await _pick(peer), safe="")
         await peer.call("PUT", f"/v1/ratings/{item}", json={"value": value})
         began = time.perf_counter()
         await peer.call("GET", path)
@@ -82,7 +83,7 @@ async def all_asked(peer: Subject, folder: Path) -> AsyncIterator[Row]:
     ann, bob, *_ = (
         n["id"] for n in json.loads(await peer.call("GET", "/v1/neighbors"))["neighbors"]
     )
-    item, rated = (await _pick(peer))["item"], (await peer.status())["ratings"]
+    item, rated = await _pick(peer), (await peer.status())["ratings"]
     for rows in _questions(peer, ann, bob, item), _pages(peer, ann, item, folder):
         async for row in rows:
             yield row._replace(what=f"{rated:,} ratings: {row.what}")

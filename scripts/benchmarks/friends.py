@@ -3,14 +3,13 @@
 import csv
 import io
 import json
-import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 from random import Random
 from urllib.parse import quote
 
 from benchmarks.asking import WANTED, all_asked
-from benchmarks.common import ANY, Subject, megabytes, subject
+from benchmarks.common import ANY, Subject, median_seconds, megabytes, subject
 from bootstrap.lab.verdicts import Row
 from peer.items.titles import parse
 from peer.service.daemon import serve
@@ -45,9 +44,8 @@ def _export(films: list[list[str]], count: int, rng: Random, *, imdb: bool) -> b
 
 
 async def _timed(peer: Subject, what: str, path: str) -> Row:
-    began = time.perf_counter()
-    await peer.call("GET", path)
-    return Row(what, f"{1e3 * (time.perf_counter() - began):.0f} ms")
+    seconds = await median_seconds(lambda: peer.call("GET", path), times=1)
+    return Row(what, f"{1e3 * seconds:.0f} ms")
 
 
 async def measure(data: Path, folder: Path) -> AsyncIterator[Row]:

@@ -8,7 +8,7 @@ from peer.items.outside import links
 from peer.recommend.facets import genres_in, years_in
 from peer.recommend.starters import starters
 from peer.service import opinions, schema
-from peer.service.api.editing import advice_by_domain, found_item, marked
+from peer.service.api.editing import advice_in, found_item, marked
 from peer.service.api.routing import route
 from peer.service.peer import Peer
 
@@ -57,8 +57,8 @@ class BrowseApi:
     @route("GET", "/v1/activity")
     async def activity(self, query: schema.ActivityQuery | None = None) -> schema.Activity:
         """What the neighbours rated lately, the newest first."""
-        query, peer = query or schema.ActivityQuery(), self.peer
-        advices = [peer.advice(query.domain)] if query.domain else advice_by_domain(peer).values()
+        query = query or schema.ActivityQuery()
+        advices = advice_in(self.peer, query.domain or None)
         return schema.Activity(await asyncio.to_thread(opinions.activity, advices, query.n))
 
     @route("GET", "/v1/starters")

@@ -33,6 +33,11 @@ def advice_by_domain(peer: Peer) -> dict[str, Advice]:
     return {domain: peer.advice(domain) for domain in peer.domains}
 
 
+def advice_in(peer: Peer, domain: str | None) -> list[Advice]:
+    """For the domain that is asked for, or else for each."""
+    return [peer.advice(domain)] if domain else list(advice_by_domain(peer).values())
+
+
 def domains_to_try(peer: Peer, text: str, asked: str | None) -> list[str]:
     """Where the item that an id or a title names may be, the likeliest domain first."""
     certain = peer.owner.domain_of(text)

@@ -15,7 +15,7 @@ from peer.ratings.entry import locate
 from peer.ratings.owner import Owner
 from peer.service import schema
 from peer.service.advice import Advice
-from peer.service.api.editing import edited, marked, marked_item
+from peer.service.api.editing import advice_in, edited, marked, marked_item
 from peer.service.api.routing import route
 from peer.service.peer import Peer
 
@@ -28,9 +28,8 @@ class ItemsApi:
     @route("GET", "/v1/search")
     async def search(self, query: schema.SearchQuery) -> schema.Found:
         """Items by title or id: in the catalog, among the owner's and among the neighbours'."""
-        peer = self.peer
-        advices = list(map(peer.advice, [query.domain] if query.domain else peer.domains))
-        return await asyncio.to_thread(_search, peer.owner, advices, query)
+        advices = advice_in(self.peer, query.domain)
+        return await asyncio.to_thread(_search, self.peer.owner, advices, query)
 
     @route("PUT", "/v1/choices/{item}")
     async def settle(self, item: str, body: schema.Choice) -> schema.Settled:
